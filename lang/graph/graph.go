@@ -1,0 +1,118 @@
+// Package graph is a compiled project: every processor and service with its resolved
+// settings. It is plain data, and its canonical JSON is what a revision holds.
+package graph
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/weir/weir/lang/value"
+)
+
+// Address is the path of a processor or service: sensors.triage, partners.feed["acme"].unzip.
+type Address string
+
+// Graph is one project. Modules and for_each are expanded, and ports are gone.
+type Graph struct {
+	Project    string       `json:"project"`
+	Services   []*Service   `json:"services"`   // each after those that it refers to
+	Processors []*Processor `json:"processors"` // by address
+}
+
+// Properties holds a component's own settings, as package schema wrote them.
+type Properties map[string]json.RawMessage
+
+// Service is a shared resource. A format that is named as text ("csv") appears as a
+// service with its defaults.
+type Service struct {
+	Address    Address    `json:"address"`
+	Type       string     `json:"type"`
+	Properties Properties `json:"properties,omitempty"`
+}
+
+// Payload is what a connection carries.
+type Payload string
+
+// The payloads.
+const (
+	Bytes   Payload = "bytes"
+	Records Payload = "records"
+)
+
+// Connection is a relationship of a processor, as read by another.
+type Connection struct {
+	Processor    Address `json:"processor"`
+	Relationship string  `json:"relationship"`
+}
+
+// Output is one relationship of a processor. One that nothing reads ends there,
+// except failure, which goes to the dead letters unless it is dropped.
+type Output struct {
+	Name    string  `json:"name"`
+	Carries Payload `json:"carries"`
+	Dropped bool    `json:"dropped,omitempty"`
+}
+
+// Processor is one step of a flow, with every default filled in.
+type Processor struct {
+	Address    Address      `json:"address"`
+	Type       string       `json:"type"`
+	Properties Properties   `json:"properties,omitempty"`
+	From       []Connection `json:"from,omitempty"`
+	// Outputs are in the order of the Spec, then of the config's own Relationships.
+	Outputs []Output `json:"outputs"`
+	// Fields describes the records that the processor sees, after its reader.
+	Fields value.Schema `json:"fields"`
+
+	Reader      Address  `json:"reader,omitempty"`
+	Writer      Address  `json:"writer,omitempty"`
+	DeadLetter  bool     `json:"dead_letter,omitempty"`
+	Queue       Queue    `json:"queue"`
+	Retry       Retry    `json:"retry"`
+	Schedule    Schedule `json:"schedule"`
+	Concurrency int      `json:"concurrency,omitempty"` // 0 leaves it to the engine, in order
+	RunOn       string   `json:"run_on"`
+	Enabled     bool     `json:"enabled"`
+	Description string   `json:"description,omitempty"`
+	LogLevel    string   `json:"log_level,omitempty"` // "debug", "info", "warn" or "error"
+}
+
+// Order is the order in which a queue gives out its FlowFiles.
+type Order string
+
+// The orders.
+const (
+	FirstInFirstOut Order = "fifo"
+	OldestFirst     Order = "oldest"
+	NewestFirst     Order = "newest"
+	ByPriority      Order = "priority" // the priority attribute: numbers, then text, lowest first
+)
+
+// Queue is a processor's inbound queue. A limit of 0 is no limit.
+type Queue struct {
+	MaxCount       int64         `json:"max_count"`
+	MaxSize        int64         `json:"max_size"`
+	Order          Order         `json:"order"`
+	ExpireAfter    time.Duration `json:"expire_after,omitempty"`
+	DeadLetterSize int64         `json:"dead_letter_size"`
+}
+
+// DefaultQueue is the queue of a processor without a queue block.
+var DefaultQueue = Queue{MaxCount: 10_000, MaxSize: 1_000_000_000, Order: FirstInFirstOut, DeadLetterSize: 1_000_000_000}
+
+// Retry says how often, and how far apart, a FlowFile is tried.
+type Retry struct {
+	Attempts   int           `json:"attempts"`
+	Backoff    time.Duration `json:"backoff"`
+	MaxBackoff time.Duration `json:"max_backoff"`
+}
+
+// DefaultRetry is the retry of a processor without a retry block.
+var DefaultRetry = Retry{Attempts: 5, Backoff: time.Second, MaxBackoff: time.Minute}
+
+// Schedule says when a processor is triggered. The zero Schedule is "on data".
+type Schedule struct {
+	Every    time.Duration `json:"every,omitempty"`
+	Cron     string        `json:"cron,omitempty"`
+	Timezone string        `json:"timezone,omitempty"`
+}

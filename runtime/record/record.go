@@ -1,0 +1,116 @@
+package record
+
+import (
+	"encoding/binary"
+	"unsafe"
+
+	"github.com/weir/weir/lang/value"
+)
+
+const typeBits = 4
+
+// Cell is one field of one record, not yet decoded. Text points into the batch.
+type Cell struct {
+	Type value.Type // Any for nil
+	Text []byte
+}
+
+// IsNil reports whether the cell holds no value.
+func (c Cell) IsNil() bool { return c.Type == value.Any }
+
+// Value decodes the cell. The result does not point into the batch.
+func (c Cell) Value() (any, error) {
+	switch c.Type {
+	case value.Any:
+		return nil, nil
+	case value.TypeInt, value.TypeFloat, value.TypeBool:
+		// These keep nothing of their text, so it need not be copied.
+		return value.FromText(c.Type, unsafe.String(unsafe.SliceData(c.Text), len(c.Text)))
+	}
+	return value.FromText(c.Type, string(c.Text))
+}
+
+// Cells reads a record's cells in the order of its shape's fields.
+type Cells struct{ rest []byte }
+
+// Next returns the next cell. Call it no more often than the shape has fields.
+func (c *Cells) Next() Cell {
+	head, width := uint64(c.rest[0]), 1
+	if head >= 0x80 {
+		head, width = binary.Uvarint(c.rest)
+	}
+	end := width + int(head>>typeBits)
+	cell := Cell{Type: value.Type(head & (1<<typeBits - 1)), Text: c.rest[width:end]}
+	c.rest = c.rest[end:]
+	return cell
+}
+
+// Record is a view of one row of a batch.
+type Record struct {
+	Shape *Shape
+	// Line is where the record began in the text that it was read from, or 0.
+	Line int
+	body []byte
+}
+
+// Cells starts at the record's first cell.
+func (r *Record) Cells() Cells { return Cells{r.body} }
+
+// Cell returns the cell at a position in the shape.
+func (r *Record) Cell(position int) Cell {
+	cells := r.skip(position)
+	return cells.Next()
+}
+
+func (r *Record) skip(count int) Cells {
+	cells := r.Cells()
+	for range count {
+		cells.Next()
+	}
+	return cells
+}
+
+// Field decodes the named field. A missing one is nil.
+func (r *Record) Field(name string) (any, error) {
+	i := r.Shape.Index(name)
+	if i < 0 {
+		return nil, nil
+	}
+	return r.Cell(i).Value()
+}
+
+// Object decodes every field.
+func (r *Record) Object() (*value.Object, error) {
+	object := &value.Object{}
+	cells := r.Cells()
+	for _, f := range r.Shape.Fields {
+		v, err := cells.Next().Value()
+		if err != nil {
+			return nil, err
+		}
+		object.Add(f.Name, v)
+	}
+	return object, nil
+}
+
+// AppendSource writes the record as a small file of its own: the text that it was
+// read from, under its header, or JSON once it has been changed.
+func (r *Record) AppendSource(dst []byte) []byte {
+	origin := r.Shape.Origin
+	dst = append(dst, origin.Header...)
+	switch source := r.skip(len(r.Shape.Fields)).rest; {
+	case len(source) > 0:
+		dst = append(dst, source...)
+	case origin.Delimiter == "":
+		dst = r.AppendJSON(dst)
+	default:
+		cells := r.Cells()
+		for i := range r.Shape.Fields {
+			if i > 0 {
+				dst = append(dst, origin.Delimiter...)
+			}
+			dst = append(dst, cells.Next().Text...)
+		}
+	}
+	return append(dst, '\n')
+}
