@@ -1,0 +1,36 @@
+package raftstate
+
+import (
+	"bytes"
+	"context"
+	"encoding/base64"
+)
+
+// Get returns a value of the cluster-scoped state, or nil if the key is not set.
+func (m *Member) Get(key string) []byte {
+	m.machine.mu.RLock()
+	defer m.machine.mu.RUnlock()
+	return bytes.Clone(m.machine.tables.State[storedKey(key)])
+}
+
+// Set stores a value of the cluster-scoped state, or deletes the key if the value is nil.
+func (m *Member) Set(ctx context.Context, key string, value []byte) error {
+	_, err := m.propose(ctx, command{SetState: &setState{storedKey(key), value}})
+	return err
+}
+
+func storedKey(key string) string { return base64.StdEncoding.EncodeToString([]byte(key)) }
+
+type setState struct {
+	Key   string `json:"key"`
+	Value []byte `json:"value"`
+}
+
+func (c *setState) apply(t *tables) any {
+	if c.Value == nil {
+		delete(t.State, c.Key)
+	} else {
+		t.State[c.Key] = c.Value
+	}
+	return nil
+}
