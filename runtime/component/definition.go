@@ -1,0 +1,54 @@
+package component
+
+import (
+	"path/filepath"
+
+	"github.com/rs/zerolog"
+
+	"github.com/weir/weir/lang/schema"
+	"github.com/weir/weir/lang/value"
+)
+
+// Definition is a component type: what the compiler knows of it, and how it is made.
+type Definition struct {
+	Spec *schema.Spec
+	// Build takes what Spec.NewConfig returned, decoded.
+	Build func(config any, setup Setup) (any, error)
+}
+
+// Define declares a component whose config struct is C. Build should fail only for
+// what waiting cannot mend: a destination that is down shows when data is delivered.
+func Define[C, T any](spec schema.Spec, build func(*C, Setup) (T, error)) Definition {
+	spec.NewConfig = func() any { return new(C) }
+	spec.Kind = schema.KindProcessor
+	if spec.Role == schema.Format || spec.Role == schema.Resource {
+		spec.Kind = schema.KindService
+	}
+	return Definition{Spec: &spec, Build: func(config any, setup Setup) (any, error) {
+		return build(config.(*C), setup)
+	}}
+}
+
+// Setup is what a component gets from the node when it is built.
+type Setup struct {
+	Address string
+	// Identity differs for each processor and data directory, and survives a restart.
+	// A marker that is left at a destination is keyed by it.
+	Identity string
+	// Log is the component's logger. Warnings and errors also become bulletins.
+	Log zerolog.Logger
+	// Fields describes the records that the processor will see.
+	Fields value.Schema
+	// WorkDir is where relative paths start.
+	WorkDir string
+	// DataDir is the node's own directory, which a source must never read.
+	DataDir string
+}
+
+// Path makes a user's path absolute.
+func (s Setup) Path(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(s.WorkDir, path)
+}

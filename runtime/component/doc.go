@@ -1,0 +1,16 @@
+// Package component is the API that processors and services are written against.
+//
+// A processor is a tagged config struct (see package schema), a Definition, and one of
+// five interfaces:
+//
+//	Poller       a source that looks for data when its schedule says so
+//	Listener     a source that waits to be called
+//	Step         works on one FlowFile, with no effect outside weir
+//	RecordStep   works on one record, with no effect outside weir
+//	Destination  delivers a batch of FlowFiles to the outside
+//
+// The engine owns transactions, back pressure, retries, dead letters, readers and
+// writers, counts and provenance. It calls Steps and RecordSteps from several goroutines,
+// and a Destination too when concurrency is set. A processor or service that is an
+// io.Closer is closed when the engine stops.
+package component

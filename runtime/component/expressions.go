@@ -1,0 +1,42 @@
+package component
+
+import (
+	"fmt"
+
+	"github.com/weir/weir/lang/expression"
+	"github.com/weir/weir/lang/schema"
+	"github.com/weir/weir/lang/value"
+)
+
+// Expressions is a property that maps names to expressions.
+type Expressions = schema.Map[*expression.Expr]
+
+// SetAttributes returns attrs with each name set to its expression's result as text.
+// A result of nil leaves the attribute unset.
+func SetAttributes(attrs Attrs, set Expressions, env *expression.Env) (Attrs, error) {
+	for _, entry := range set {
+		result, err := entry.Value.Eval(env)
+		if err == nil && result == nil {
+			attrs = attrs.Without(entry.Key)
+			continue
+		}
+		var text string
+		if err == nil {
+			text, err = value.Text(result)
+		}
+		if err != nil {
+			return attrs, fmt.Errorf("attribute %s: %w", entry.Key, err)
+		}
+		attrs = attrs.With(entry.Key, text)
+	}
+	return attrs, nil
+}
+
+// ExpressionsOf lists a property's expressions.
+func ExpressionsOf(property Expressions) []*expression.Expr {
+	all := make([]*expression.Expr, len(property))
+	for i, entry := range property {
+		all[i] = entry.Value
+	}
+	return all
+}

@@ -1,0 +1,105 @@
+package split
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+
+	"github.com/weir/weir/lang/graph"
+	"github.com/weir/weir/lang/schema"
+	"github.com/weir/weir/runtime/component"
+)
+
+// TextDefinition declares split_text.
+func TextDefinition() component.Definition {
+	return component.Define(schema.Spec{
+		Type:    "split_text",
+		Role:    schema.Transform,
+		Takes:   graph.Bytes,
+		Summary: "Splits text into FlowFiles of a few lines each.",
+		Doc: "A line ends in LF, CRLF or CR and may be 16 MiB long; an empty line is a line. A byte order mark is dropped, " +
+			"and text that it marks as UTF-16 becomes UTF-8. All other bytes stay as they are. " +
+			"To split CSV, whose fields may hold line breaks, use `split_record`.",
+		Attributes: fragmentAttributes,
+		Relationships: []schema.Relationship{
+			{Name: schema.Success, Doc: "The pieces, in order."},
+			{Name: schema.Original, Doc: "The FlowFile that was split, after its pieces."},
+			{Name: schema.Failure, Doc: "FlowFiles that end inside their header, or have a line that is too long. None of their pieces is sent."},
+		},
+		Example: `flow "chunks" {
+  processor "get_file" "inbox" { directory = "in" }
+
+  processor "split_text" "chunks" {
+    from         = [inbox.success]
+    lines        = 10000
+    header_lines = 1
+  }
+
+  processor "put_file" "out" {
+    from = [chunks.success]
+    path = "out/{{ stem(attr.filename) }}-{{ attr['fragment.index'] }}.txt"
+  }
+}
+`,
+	}, func(c *byLines, _ component.Setup) (component.Step, error) { return c, nil })
+}
+
+type byLines struct {
+	Lines          int  `weir:"lines" default:"1" min:"1" doc:"How many lines a piece holds, beside the header. The last may hold fewer."`
+	HeaderLines    int  `weir:"header_lines" default:"0" min:"0" doc:"How many lines, after the skipped ones, are repeated at the top of each piece."`
+	SkipLines      int  `weir:"skip_lines" default:"0" min:"0" doc:"How many lines to leave out at the start."`
+	KeepLineEnding bool `weir:"keep_line_ending" default:"true" doc:"Whether the last line of a piece keeps its line ending."`
+}
+
+func (c *byLines) Process(s component.StepSession, f *component.FlowFile) error {
+	lines := newLineScanner(f)
+	header, err := c.readHeader(lines)
+	if err != nil {
+		return err
+	}
+	pieces := newFragments(s, f)
+	content := s.NewContent()
+	piece := bufio.NewWriter(content) // keeps its first error for Flush
+	for lines.Scan() {
+		_, _ = piece.Write(header)
+		for held, more := 1, true; more; held++ {
+			line := lines.Bytes()
+			text := bytes.TrimRight(line, "\r\n")
+			ending := string(line[len(text):])
+			_, _ = piece.Write(text)
+			if more = held < c.Lines && lines.Scan(); more || c.KeepLineEnding {
+				_, _ = piece.WriteString(ending)
+			}
+		}
+		if err := piece.Flush(); err != nil {
+			return err
+		}
+		finished, err := content.Finish()
+		if err != nil {
+			return err
+		}
+		if err := pieces.add(pieces.shared, finished); err != nil {
+			return err
+		}
+	}
+	if err := lines.Err(); err != nil {
+		return err
+	}
+	return pieces.finish(f)
+}
+
+func (c *byLines) readHeader(lines *lineScanner) (header []byte, err error) {
+	for n := range c.SkipLines + c.HeaderLines {
+		switch {
+		case lines.Scan():
+		case lines.Err() != nil || n == 0 || c.HeaderLines == 0:
+			return nil, lines.Err()
+		default:
+			return nil, fmt.Errorf("the text ends after line %d, inside its header; check skip_lines and header_lines", n)
+		}
+		if n >= c.SkipLines {
+			header = append(header, lines.Bytes()...)
+		}
+	}
+	return header, nil
+}

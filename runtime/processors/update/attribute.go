@@ -1,0 +1,52 @@
+// Package update holds the processors that change attributes and fields.
+package update
+
+import (
+	"github.com/weir/weir/lang/schema"
+	"github.com/weir/weir/runtime/component"
+)
+
+// AttributeDefinition declares update_attribute.
+func AttributeDefinition() component.Definition {
+	return component.Define(schema.Spec{
+		Type:    "update_attribute",
+		Role:    schema.Transform,
+		Summary: "Sets and removes attributes.",
+		Doc:     "`set` applies before `remove`, and every expression sees the incoming attributes.",
+		Relationships: []schema.Relationship{
+			{Name: schema.Success, Doc: "The changed FlowFiles."},
+			{Name: schema.Failure, Doc: "FlowFiles for which an expression could not be evaluated, unchanged."},
+		},
+		Example: `flow "archive" {
+  processor "get_file" "inbox" { directory = "in" }
+
+  processor "update_attribute" "name" {
+    from = [inbox.success]
+    set  = { filename = "lower(attr.filename)", source = "'plant-1'" }
+  }
+
+  processor "put_file" "archive" {
+    from = [name.success]
+    path = "out/{{ attr.source }}/{{ attr.filename }}"
+  }
+}
+`,
+	}, func(c *attributes, _ component.Setup) (component.Step, error) { return c, nil })
+}
+
+type attributes struct {
+	Set    component.Expressions `weir:"set" doc:"The expression of each attribute, by its name. The result is kept as text; nil unsets the attribute."`
+	Remove []string              `weir:"remove" doc:"The attributes to remove."`
+}
+
+func (c *attributes) Process(s component.StepSession, f *component.FlowFile) error {
+	attrs, err := component.SetAttributes(f.Attrs, c.Set, s.Env(f, nil))
+	if err != nil {
+		return err
+	}
+	for _, name := range c.Remove {
+		attrs = attrs.Without(name)
+	}
+	s.Send(schema.Success, attrs)
+	return nil
+}
