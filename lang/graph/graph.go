@@ -9,9 +9,6 @@ import (
 	"github.com/weir/weir/lang/value"
 )
 
-// Address is the path of a processor or service: sensors.triage, partners.feed["acme"].unzip.
-type Address string
-
 // Graph is one project. Modules and for_each are expanded, and ports are gone.
 type Graph struct {
 	Project    string       `json:"project"`
@@ -22,12 +19,17 @@ type Graph struct {
 // Properties holds a component's own settings, as package schema wrote them.
 type Properties map[string]json.RawMessage
 
+// Constants holds the values that a component's expressions read: a JSON object each
+// under "param", "local" and "each". Whole numbers are ints, and others exact decimals.
+type Constants map[string]json.RawMessage
+
 // Service is a shared resource. A format that is named as text ("csv") appears as a
 // service with its defaults.
 type Service struct {
 	Address    Address    `json:"address"`
 	Type       string     `json:"type"`
 	Properties Properties `json:"properties,omitempty"`
+	Constants  Constants  `json:"constants,omitempty"`
 }
 
 // Payload is what a connection carries.
@@ -58,7 +60,8 @@ type Processor struct {
 	Address    Address      `json:"address"`
 	Type       string       `json:"type"`
 	Properties Properties   `json:"properties,omitempty"`
-	From       []Connection `json:"from,omitempty"`
+	Constants  Constants    `json:"constants,omitempty"`
+	From       []Connection `json:"from,omitempty"` // sorted
 	// Outputs are in the order of the Spec, then of the config's own Relationships.
 	Outputs []Output `json:"outputs"`
 	// Fields describes the records that the processor sees, after its reader.
@@ -109,10 +112,3 @@ type Retry struct {
 
 // DefaultRetry is the retry of a processor without a retry block.
 var DefaultRetry = Retry{Attempts: 5, Backoff: time.Second, MaxBackoff: time.Minute}
-
-// Schedule says when a processor is triggered. The zero Schedule is "on data".
-type Schedule struct {
-	Every    time.Duration `json:"every,omitempty"`
-	Cron     string        `json:"cron,omitempty"`
-	Timezone string        `json:"timezone,omitempty"`
-}

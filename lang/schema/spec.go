@@ -1,0 +1,125 @@
+// Package schema describes components to the compiler. A component is declared once,
+// as a Spec and a tagged config struct; decoding, validation and docs derive from those.
+//
+// A field of a config struct is a property when it has a weir tag:
+//
+//	Pattern string `weir:"pattern" default:"*" doc:"Which files to take."`
+//
+//	weir     the name, then ",required" if it is
+//	default  the default, as the user would write it, without quotes
+//	enum     the allowed strings, with commas between; for a Map, its allowed values
+//	min      the least number
+//	expr     for expressions and templates: "bool" if the result must be one,
+//	         "record" if record is in scope; a comma between
+//	service  for a Service: the type of service that it takes
+//	doc      a sentence or two
+//
+// A property is a string, int, float64, bool, time.Duration, Size, Secret, value.Type,
+// *expression.Expr, *expression.Template or Service, or a slice or Map of those.
+//
+// A pointer to the config struct may implement Validator, Router and Shaper.
+package schema
+
+import (
+	"time"
+
+	"github.com/weir/weir/lang/graph"
+	"github.com/weir/weir/lang/value"
+)
+
+// Kind tells processors from services.
+type Kind string
+
+// The kinds.
+const (
+	KindProcessor Kind = "processor"
+	KindService   Kind = "service"
+)
+
+// Role is a component's place in a flow.
+type Role string
+
+// The roles.
+const (
+	// Source brings data in, and takes no from.
+	Source Role = "source"
+	// Transform has no effect outside weir, so it may run in its producer's transaction.
+	Transform Role = "transform"
+	// Destination acts on the outside. Its success may end there.
+	Destination Role = "destination"
+	// Format is a service that can be a reader or a writer.
+	Format Role = "format"
+	// Resource is any other service.
+	Resource Role = "resource"
+)
+
+// The relationships whose names mean something to the compiler and the engine.
+const (
+	Success  = "success"
+	Failure  = "failure"
+	Original = "original"
+)
+
+// Spec declares a component.
+type Spec struct {
+	Type    string
+	Kind    Kind
+	Role    Role
+	Summary string // one sentence
+	Doc     string // Markdown
+	// Example is a whole project that validates as it stands.
+	Example string
+
+	// Takes is what the processor works on. Empty means either, passed on as it came.
+	Takes graph.Payload
+	// Relationships are the fixed ones, failure among them if the processor has it.
+	Relationships []Relationship
+	// Attributes lists what the processor sets.
+	Attributes []Attribute
+	// RunOnOne makes "one" the default of run_on.
+	RunOnOne bool
+	// Listens marks a source that waits to be called, and so takes no schedule.
+	Listens bool
+	// Every is a polled source's default for every.
+	Every time.Duration
+
+	// NewConfig returns a pointer to a zero config struct.
+	NewConfig func() any
+}
+
+// Relationship is a way out of a processor.
+//
+// Unless Carries says otherwise it carries what the processor takes. Original carries
+// what arrived, before any reader; failure carries bytes, unless the processor takes either.
+type Relationship struct {
+	Name    string
+	Doc     string
+	Carries graph.Payload
+}
+
+// Attribute documents an attribute that a processor sets.
+type Attribute struct{ Name, Doc string }
+
+// Problem is a fault in a component's settings.
+type Problem struct {
+	Property string // where it is shown; empty for the block
+	Detail   string // what is wrong, and how to mend it
+}
+
+// Surroundings is what a Validator may know beside its own properties.
+type Surroundings struct {
+	Fields value.Schema // of the incoming records
+	Writer string       // the type of the writer's format, if there is one
+}
+
+// Validator checks what tags cannot. It does no I/O.
+type Validator interface{ Validate(Surroundings) []Problem }
+
+// Router adds relationships that depend on the properties, such as routes.
+type Router interface{ Relationships() []Relationship }
+
+// Shaper says which fields leave, given those that enter. A format gets the zero
+// Schema and returns what it reads. Without it, fields pass unchanged.
+type Shaper interface {
+	OutputFields(in value.Schema) value.Schema
+}

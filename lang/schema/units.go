@@ -1,0 +1,78 @@
+package schema
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+)
+
+const day = 24 * time.Hour
+
+var (
+	leadingDays = regexp.MustCompile(`^(\d+(?:\.\d+)?)d(.*)$`)
+	// A comma is refused: the library would read "1,5GB" as 15 GB.
+	sizeSyntax = regexp.MustCompile(`^\d+(\.\d+)? ?[A-Za-z]*$`)
+)
+
+// ParseDuration reads a length of time that is not negative: "30s", "1h30m", "7d".
+func ParseDuration(text string) (time.Duration, error) {
+	days, rest := 0.0, text
+	if match := leadingDays.FindStringSubmatch(text); match != nil {
+		days, _ = strconv.ParseFloat(match[1], 64) // the pattern lets only numbers through
+		rest = "0s" + match[2]
+	}
+	d, err := time.ParseDuration(rest)
+	if err != nil || d < 0 || days*float64(day)+float64(d) >= math.MaxInt64 {
+		return 0, fmt.Errorf(`%q is not a duration; write a number and a unit, as in "500ms", "30s", "5m", "2h" or "7d"`, text)
+	}
+	return time.Duration(math.Round(days*float64(day))) + d, nil
+}
+
+// FormatDuration writes a duration as a user would: "1m", "1d12h".
+func FormatDuration(d time.Duration) string {
+	days := ""
+	if d >= day {
+		if days = fmt.Sprintf("%dd", d/day); d%day == 0 {
+			return days
+		}
+	}
+	text := (d % day).String()
+	if strings.HasSuffix(text, "m0s") {
+		text = strings.TrimSuffix(text, "0s")
+	}
+	if strings.HasSuffix(text, "h0m") {
+		text = strings.TrimSuffix(text, "0m")
+	}
+	return days + text
+}
+
+// ParseSize reads a number of bytes: "1GB" is 10^9 of them, "1GiB" 2^30.
+func ParseSize(text string) (Size, error) {
+	n, err := humanize.ParseBytes(text)
+	if err != nil || n > math.MaxInt64 || !sizeSyntax.MatchString(text) {
+		return 0, fmt.Errorf(`%q is not a size; write a number and a unit, as in "64KB", "512MiB" or "1.5GB"`, text)
+	}
+	return Size(n), nil
+}
+
+var sizeUnits = []struct {
+	name  string
+	bytes Size
+}{
+	{"TiB", 1 << 40}, {"TB", 1e12}, {"GiB", 1 << 30}, {"GB", 1e9}, {"MiB", 1 << 20}, {"MB", 1e6}, {"KiB", 1 << 10}, {"KB", 1e3},
+}
+
+// String writes the size exactly, in the largest unit that divides it.
+func (s Size) String() string {
+	for _, unit := range sizeUnits {
+		if s != 0 && s%unit.bytes == 0 {
+			return fmt.Sprintf("%d%s", s/unit.bytes, unit.name)
+		}
+	}
+	return fmt.Sprintf("%dB", int64(s))
+}

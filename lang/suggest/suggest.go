@@ -1,0 +1,39 @@
+// Package suggest finds the name that a user probably meant.
+package suggest
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agext/levenshtein"
+)
+
+// maxListed bounds the names that Hint spells out.
+const maxListed = 12
+
+// Closest returns the known name nearest to given, or "" if none is near. Of several
+// that are equally near it returns the first in the alphabet.
+func Closest(given string, known []string) string {
+	given = strings.ToLower(given)
+	best, limit := "", min(2, len(given)/2)+len(given)/10
+	for _, name := range known {
+		distance := levenshtein.Distance(given, strings.ToLower(name), nil)
+		if distance < limit || distance == limit && (best == "" || name < best) {
+			best, limit = name, distance
+		}
+	}
+	return best
+}
+
+// Hint returns a sentence, after a space, that offers the nearest name or else lists
+// the known ones. It is empty if there is nothing to offer.
+func Hint(given string, known []string) string {
+	if name := Closest(given, known); name != "" {
+		return fmt.Sprintf(" Did you mean %q?", name)
+	}
+	if len(known) == 0 || len(known) > maxListed {
+		return ""
+	}
+	return " Choose from: " + strings.Join(slices.Sorted(slices.Values(known)), ", ") + "."
+}
