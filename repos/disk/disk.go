@@ -1,0 +1,120 @@
+// Package disk holds what the repositories share about directories: the lock, the
+// format version, and numbered segment files.
+package disk
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+)
+
+// The version is in a file's name, so that it cannot be half written.
+const formatPrefix = "weir-format-"
+
+// Claim makes a directory if need be, locks it, and checks that its format is version.
+func Claim(files vfs.FS, dir string, version int) (io.Closer, error) {
+	if err := MakeDir(files, dir); err != nil {
+		return nil, err
+	}
+	lock, err := files.Lock(files.PathJoin(dir, "weir.lock"))
+	if _, cannotOpen := errors.AsType[*fs.PathError](err); cannotOpen {
+		return nil, err
+	} else if err != nil {
+		return nil, fmt.Errorf("%s is in use by another weir process; stop that one, or choose another data directory", dir)
+	}
+	if err := checkFormat(files, dir, version); err != nil {
+		return nil, errors.Join(err, lock.Close())
+	}
+	return lock, nil
+}
+
+func checkFormat(files vfs.FS, dir string, version int) error {
+	names, err := files.List(dir)
+	if err != nil {
+		return err
+	}
+	marked := false
+	for _, name := range names {
+		found, isMark := strings.CutPrefix(name, formatPrefix)
+		if isMark && found != strconv.Itoa(version) {
+			return fmt.Errorf("%s has format version %s, and this weir reads version %d; use a newer weir", dir, found, version)
+		}
+		marked = marked || isMark
+	}
+	if marked {
+		return nil
+	}
+	mark, err := files.Create(files.PathJoin(dir, formatPrefix+strconv.Itoa(version)), vfs.WriteCategoryUnspecified)
+	if err != nil {
+		return err
+	}
+	return errors.Join(mark.Close(), SyncDir(files, dir))
+}
+
+// MakeDir makes a directory and its parents so that they survive a power cut.
+func MakeDir(files vfs.FS, dir string) error {
+	parent := files.PathDir(dir)
+	if _, err := files.Stat(parent); errors.Is(err, fs.ErrNotExist) && parent != dir {
+		if err := MakeDir(files, parent); err != nil {
+			return err
+		}
+	}
+	if err := files.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	// Even if it was there: the process that made it may have died before this.
+	return SyncDir(files, parent)
+}
+
+// SyncDir makes a directory's entries durable.
+func SyncDir(files vfs.FS, dir string) error {
+	handle, err := files.OpenDir(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(handle.Sync(), handle.Close())
+}
+
+// Segments is a directory of numbered files.
+type Segments struct {
+	Files  vfs.FS
+	Dir    string
+	Suffix string
+}
+
+// Path names a segment's file.
+func (s Segments) Path(number uint64) string {
+	return s.Files.PathJoin(s.Dir, fmt.Sprintf("%010d%s", number, s.Suffix))
+}
+
+// List returns the numbers of the segments, in order.
+func (s Segments) List() ([]uint64, error) {
+	names, err := s.Files.List(s.Dir)
+	var numbers []uint64
+	for _, name := range names {
+		digits, ours := strings.CutSuffix(name, s.Suffix)
+		if number, err := strconv.ParseUint(digits, 10, 64); ours && err == nil {
+			numbers = append(numbers, number)
+		}
+	}
+	slices.Sort(numbers)
+	return numbers, err
+}
+
+// Create makes an empty segment whose name is durable.
+func (s Segments) Create(number uint64) (vfs.File, error) {
+	file, err := s.Files.Create(s.Path(number), vfs.WriteCategoryUnspecified)
+	if err != nil {
+		return nil, err
+	}
+	if err := SyncDir(s.Files, s.Dir); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}

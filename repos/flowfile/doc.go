@@ -1,0 +1,16 @@
+// Package flowfile keeps queues of pages, and the state of processors, in Pebble.
+//
+// A page is a run of FlowFiles under one key. Its body means nothing here; its header
+// says how much it holds and which content it needs. Numbers in keys are big-endian.
+//
+//	m name                      -> the store's id, and the counters
+//	o name                      -> owner
+//	q owner lane                -> pages, FlowFiles and bytes in the queue
+//	p owner lane rank sequence  -> page
+//	s owner key                 -> state
+//	c segment                   -> live bytes of a content segment
+//	r segment sequence          -> the extents of that segment which a page needs
+//
+// Totals are stored, so opening reads one key a queue and one a segment however long
+// the backlog is.
+package flowfile

@@ -1,0 +1,56 @@
+package flowfile
+
+import (
+	"encoding/binary"
+
+	"github.com/weir/weir/repos/content"
+	"github.com/weir/weir/repos/wire"
+)
+
+// Page is an immutable run of FlowFiles.
+type Page struct {
+	// Key is set once the page is in a queue.
+	Key string
+	// Count and Size are the FlowFiles that it holds and the bytes of their content.
+	Count, Size int64
+	// Oldest is the earliest creation time among them, in Unix nanoseconds.
+	Oldest int64
+	// Extents is all the content that the page needs. If Body is empty, the last is the body.
+	Extents []content.Extent
+	Body    []byte
+
+	queue *Queue
+}
+
+// Sequence is unique to a page, and grows in the order of commits.
+func (p *Page) Sequence() uint64 {
+	return binary.BigEndian.Uint64([]byte(p.Key[len(p.Key)-numberBytes:]))
+}
+
+func (p *Page) encode(dst []byte) []byte {
+	dst = wire.AppendUint(wire.AppendUint(dst, p.Count), p.Size)
+	dst = binary.AppendVarint(dst, p.Oldest)
+	return append(content.AppendExtents(dst, p.Extents), p.Body...)
+}
+
+// decodePage leaves the body pointing into value.
+func decodePage(key, value []byte) (*Page, error) {
+	in := wire.Reader{Rest: value}
+	page := &Page{
+		Key: string(key), Count: int64(in.Uint()), Size: int64(in.Uint()), Oldest: in.Int(),
+		Extents: content.ReadExtents(&in),
+	}
+	page.Body = in.Rest
+	return page, in.Err("a page header")
+}
+
+func (p *Page) extentsBySegment() map[uint64][]content.Extent {
+	if len(p.Extents) == 0 {
+		return nil
+	}
+	bySegment := map[uint64][]content.Extent{}
+	for _, e := range p.Extents {
+		bySegment[e.Segment] = append(bySegment[e.Segment], e)
+	}
+	return bySegment
+}
