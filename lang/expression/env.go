@@ -1,0 +1,91 @@
+package expression
+
+import (
+	"errors"
+	"iter"
+	"math"
+	"time"
+
+	"github.com/expr-lang/expr/file"
+	"github.com/expr-lang/expr/vm"
+
+	"github.com/weir/weir/lang/value"
+)
+
+// FlowFile is what attr and flowfile read.
+type FlowFile interface {
+	Attribute(name string) (string, bool)
+	Attributes() iter.Seq2[string, string]
+	Identifier() string
+	Size() int64
+	CreatedAt() time.Time
+}
+
+// Record is what record reads. A missing field is nil.
+type Record interface {
+	Field(name string) (any, error)
+	Object() (*value.Object, error)
+}
+
+// Env is what an expression runs against. One goroutine owns it and reuses it.
+type Env struct {
+	FlowFile FlowFile
+	Record   Record
+	// Now replaces the clock when it is set.
+	Now func() time.Time
+
+	scratch
+	rendered []byte // a template's text so far
+}
+
+// scratch is the memory that one evaluation leaves to the next.
+type scratch struct {
+	machine   vm.VM
+	arguments []any  // of the calls under way, innermost last
+	text      []byte // of the concatenations under way, innermost last
+	starts    []int  // where each of those begins in text
+	spent     int    // see charge
+}
+
+// maxKeptCost keeps an Env from holding on to the buffers of an outsized evaluation.
+const maxKeptCost = 1 << 20
+
+func (env *Env) run(program *vm.Program) (any, error) {
+	env.machine.MemoryBudget = math.MaxUint // charge counts all that this would
+	env.spent = 0
+	result, err := env.machine.Run(program, env)
+	if env.spent > maxKeptCost {
+		env.scratch = scratch{}
+	}
+	if err != nil {
+		env.arguments, env.text, env.starts = env.arguments[:0], env.text[:0], env.starts[:0]
+		return nil, withoutExcerpt(err)
+	}
+	return result, nil
+}
+
+func withoutExcerpt(err error) error {
+	if failed, ok := errors.AsType[*failure](err); ok {
+		return failed
+	}
+	if located, ok := errors.AsType[*file.Error](err); ok {
+		return errors.New(located.Message)
+	}
+	return err
+}
+
+func flowFileOf(env any) FlowFile {
+	flowFile := env.(*Env).FlowFile
+	if flowFile == nil {
+		panic(&failure{cause: errors.New("there is no FlowFile here")})
+	}
+	return flowFile
+}
+
+func recordOf(env any) Record {
+	record := env.(*Env).Record
+	if record == nil {
+		panic(&failure{cause: errors.New("there is no record here")})
+	}
+	return record
+}

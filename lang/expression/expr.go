@@ -1,0 +1,98 @@
+package expression
+
+import (
+	"slices"
+
+	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/vm"
+
+	"github.com/weir/weir/lang/value"
+)
+
+// Scope is what an expression can see when it is compiled.
+type Scope struct {
+	// Constants holds "param", "local" and "each", where they exist.
+	Constants map[string]*value.Object
+	// Hidden names constants that hold secrets, as "param.db_url"; reading one is an error.
+	Hidden []string
+	// Record is nil where there is no record.
+	Record *value.Schema
+	// NoFlowFile hides attr and flowfile, as in a source.
+	NoFlowFile bool
+}
+
+// Problem is an error or a warning about a span of an expression's source.
+type Problem struct {
+	Start, End      int // byte offsets
+	Warning         bool
+	Summary, Detail string
+}
+
+func hasError(problems []Problem) bool {
+	return slices.ContainsFunc(problems, func(p Problem) bool { return !p.Warning })
+}
+
+// Expr is a compiled expression, safe for concurrent use.
+type Expr struct {
+	source   string
+	written  ast.Node
+	program  *vm.Program // nil for a constant
+	constant any
+	result   value.Type
+	reads
+}
+
+// reads is what an expression or a template depends on.
+type reads struct {
+	constants []string
+	size      bool
+}
+
+// ReadsSize reports whether flowfile.size may be read.
+func (r *reads) ReadsSize() bool { return r.size }
+
+// ConstantsRead lists the constants that may be read, as "param.x", in order of name.
+func (r *reads) ConstantsRead() []string {
+	return slices.Compact(slices.Sorted(slices.Values(r.constants)))
+}
+
+// Compile checks and compiles source. Want is the type that the result must have, or
+// Any. The Expr is nil if a problem is an error.
+func Compile(source string, scope Scope, want value.Type) (*Expr, []Problem) {
+	c := &compilation{source: source, scope: scope}
+	e := c.compile(want)
+	if hasError(c.problems) {
+		return nil, c.problems
+	}
+	return e, c.problems
+}
+
+// Source returns the text that was compiled.
+func (e *Expr) Source() string { return e.source }
+
+// Type returns the type of the result, as far as it is known.
+func (e *Expr) Type() value.Type { return e.result }
+
+// Constant returns the result of an expression that reads nothing at run time.
+func (e *Expr) Constant() (any, bool) { return e.constant, e.program == nil }
+
+// Eval returns a run-time value (see package value).
+func (e *Expr) Eval(env *Env) (any, error) {
+	if e.program == nil {
+		return e.constant, nil
+	}
+	return env.run(e.program)
+}
+
+// Bool evaluates a condition; any other result, nil too, is an error.
+func (e *Expr) Bool(env *Env) (bool, error) {
+	result, err := e.Eval(env)
+	if err != nil {
+		return false, err
+	}
+	holds, ok := result.(bool)
+	if !ok {
+		return false, &failure{cause: wrongValue(e.written, result, boolType)}
+	}
+	return holds, nil
+}

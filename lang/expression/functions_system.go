@@ -1,0 +1,42 @@
+package expression
+
+import (
+	"errors"
+	"math/rand/v2"
+	"os"
+	"sync"
+
+	"github.com/google/uuid"
+)
+
+var hostname = sync.OnceValues(os.Hostname)
+
+func systemFunctions() []function {
+	return []function{
+		{signature: "uuid(): string", varies: true, run: func(arguments) (any, error) { return uuid.NewString(), nil },
+			doc: "A new random UUID (version 4).", example: `len(uuid()) → 36`},
+		{signature: "uuid_of(name: string, namespace?: string): string", run: uuidOf,
+			doc:     "The UUID (version 5) that a name always has. The namespace is a UUID; that of URLs by default.",
+			example: `uuid_of('www.example.com', '6ba7b810-9dad-11d1-80b4-00c04fd430c8') → "2ed6657d-e927-568b-95e1-2665a8aea6a2"`},
+		{signature: "random(below: int): int", varies: true, run: random,
+			doc: "A random whole number from 0 up to, but without, `below`. Not for secrets.", example: `random(6) in 0..5 → true`},
+		// It varies because a plan is made on one host and run on another.
+		{signature: "hostname(): string", varies: true, run: func(arguments) (any, error) { return hostname() },
+			doc: "The name of the machine that evaluates the expression.", example: `hostname() != '' → true`},
+	}
+}
+
+func uuidOf(a arguments) (any, error) {
+	namespace, err := uuid.Parse(optional(a, 1, uuid.NameSpaceURL.String()))
+	if err != nil {
+		return nil, errors.New("the namespace is not a UUID")
+	}
+	return uuid.NewSHA1(namespace, a.bytes(0)).String(), nil
+}
+
+func random(a arguments) (any, error) {
+	if a.int(0) < 1 {
+		return nil, errors.New("the bound must be at least 1")
+	}
+	return rand.IntN(a.int(0)), nil
+}
