@@ -1,0 +1,184 @@
+package csv
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/weir/weir/runtime/record/internal/input"
+)
+
+const (
+	// maxTitleRows is how far down a header is looked for.
+	maxTitleRows = 100
+	// sampleRows is how many rows below it are compared with it.
+	sampleRows = 20
+)
+
+var commonDelimiters = []string{",", ";", "\t", "|"}
+
+// layout is how a text would be arranged if it had a given delimiter.
+type layout struct {
+	dialect
+	// announce means that the header and one row might not show the delimiter again.
+	announce bool
+	// above counts the rows before the header, or before the first row if there is none.
+	above int
+	// found counts the required names in the header. It is -1 for a malformed header.
+	found int
+	// width counts the header's cells, and unnamed the empty ones.
+	width, unnamed int
+
+	// Of the sampled rows, even have as many cells as the header, trailing one more
+	// that is empty, and wider more than that.
+	rows, even, trailing, wider int
+	// titled means that the header looks like a title above the real one.
+	titled bool
+}
+
+// compare ranks two layouts by how well they explain a text.
+func (l layout) compare(other layout) int {
+	if l.width <= 1 && other.width <= 1 {
+		return cmp.Compare(l.found, other.found)
+	}
+	return cmp.Or(cmp.Compare(l.found, other.found), cmp.Compare(min(l.width, 2), min(other.width, 2)),
+		cmp.Compare(l.even+l.trailing, other.even+other.trailing), cmp.Compare(l.width, other.width))
+}
+
+// finder works out the layout of a text from its first rows.
+type finder struct {
+	config   *Config
+	required []string
+	sample   *scanner
+}
+
+// find leaves in after any sep= line, and otherwise where it was.
+func (f finder) find(in *input.Input) (layout, error) {
+	announced, err := cutSepLine(in)
+	if err != nil {
+		return layout{}, err
+	}
+	if delimiter := cmp.Or(f.config.Delimiter, announced); delimiter != "" {
+		l := f.examine(in, delimiter)
+		l.announce = f.config.Delimiter == ""
+		return l, nil
+	}
+	best := f.examine(in, commonDelimiters[0])
+	titled, splitting, rival := best.titled, min(best.width/2, 1), ""
+	for _, delimiter := range commonDelimiters[1:] {
+		if bytes.IndexByte(in.Rest(), delimiter[0]) < 0 {
+			continue
+		}
+		l := f.examine(in, delimiter)
+		titled, splitting = titled || l.titled, splitting+min(l.width/2, 1)
+		if order := l.compare(best); order > 0 {
+			best, rival = l, ""
+		} else if order == 0 && l.width > 1 && l.rows > 0 {
+			rival = delimiter
+		}
+	}
+	if rival != "" && best.found == len(f.required) {
+		return best, fmt.Errorf("both %q and %q fit as the delimiter; set delimiter to one of them", best.delimiter, rival)
+	}
+	best.announce = splitting > 1 && f.config.Header
+	if best.width == 1 {
+		best.titled = titled
+		if len(f.config.Fields) == 1 && f.config.Fields[0].Value.IsNumber() {
+			best.delimiter = ";" // in a lone column of numbers, a comma is part of the number
+		}
+	}
+	return best, nil
+}
+
+// cutSepLine reads the first line, and passes over it if it tells Excel the delimiter.
+func cutSepLine(in *input.Input) (delimiter string, err error) {
+	end, next, err := in.LineEnd(0)
+	if err != nil {
+		return "", err
+	}
+	after, found := bytes.CutPrefix(bytes.Trim(in.Rest()[:end], `"`), []byte("sep="))
+	if !found || !isDelimiter(string(after)) {
+		return "", nil
+	}
+	in.Advance(next, 1)
+	return string(after), nil
+}
+
+func (f finder) examine(in *input.Input, delimiter string) layout {
+	s := f.sample
+	l := layout{dialect: dialect{delimiter: delimiter, quotes: f.config.Quoting != "none"}, found: -1}
+	s.start(in.Window(), l.dialect)
+	for row := 0; row <= maxTitleRows && l.found < len(f.required) && s.scan() == nil; row++ {
+		if found := f.countRequired(s.cells); s.problem == nil && found > l.found {
+			l.above, l.found, l.width = row, found, len(s.cells)
+			l.unnamed = count(s.cells, func(cell []byte) bool { return len(bytes.TrimSpace(cell)) == 0 })
+			l.spaced = s.isSpaced()
+		}
+		if len(f.required) == 0 && f.config.Header {
+			break
+		}
+	}
+	if !f.config.Header {
+		l.above, l.width = 0, cmp.Or(len(f.config.Columns), l.width)
+		s.start(in.Window(), l.dialect)
+	}
+	l.compareRows(s)
+	l.titled = l.titled && f.config.Header && len(f.required) == 0
+	return l
+}
+
+// isSpaced reports whether a space follows every delimiter of the row, but for trailing ones.
+func (s *scanner) isSpaced() bool {
+	text := bytes.TrimRight(s.text(), s.delimiter)
+	for more, seen := true, false; ; seen = true {
+		if _, text, more = s.cut(text); !more {
+			return seen && len(s.cells) > 1
+		}
+		if len(text) == 0 || text[0] != ' ' {
+			return false
+		}
+	}
+}
+
+func (f finder) countRequired(cells [][]byte) int {
+	return count(f.required, func(name string) bool {
+		return slices.ContainsFunc(cells, func(cell []byte) bool { return sameName(cell, name) })
+	})
+}
+
+func (l *layout) compareRows(s *scanner) {
+	for ; l.rows < sampleRows && s.scan() == nil; l.rows++ {
+		switch cells := s.cells; {
+		case len(cells) == l.width:
+			l.even++
+		case len(cells) == l.width+1 && allBlank(cells[l.width:]):
+			l.trailing++
+		case len(cells) > l.width:
+			l.wider++
+		}
+		// A spreadsheet pads a title with delimiters to the width of the table.
+		if l.rows == 0 && 2*l.unnamed > l.width && len(s.cells) > 0 {
+			l.titled = !slices.ContainsFunc(s.cells, func(cell []byte) bool { return len(cell) == 0 })
+		}
+	}
+	// A title has at least a header and one row below it.
+	l.titled = l.rows >= 2 && (l.titled || l.wider >= 2 && 2*l.wider > l.rows)
+}
+
+// hasTrailingDelimiter reports whether the rows, but not the header, end in a delimiter.
+// Where only a few do, it is more likely that a delimiter inside a cell has shifted them.
+func (l layout) hasTrailingDelimiter() bool { return l.trailing >= 2 && 2*l.trailing > l.rows }
+
+var errTitled = errors.New("this looks like a title, as the rows below it have more columns; " +
+	"name a column of the header in fields, and whatever stands above that header is passed over")
+
+func count[T any](items []T, match func(T) bool) (n int) {
+	for _, item := range items {
+		if match(item) {
+			n++
+		}
+	}
+	return n
+}

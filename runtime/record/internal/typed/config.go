@@ -1,0 +1,108 @@
+// Package typed turns the text of declared fields into typed cells, for every format
+// that has a fields property. What one value leaves in doubt, its column settles.
+package typed
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/weir/weir/lang/schema"
+	"github.com/weir/weir/lang/value"
+)
+
+// Config holds the properties that say how fields are typed. A format's config embeds it.
+type Config struct {
+	Fields           schema.Map[value.Type] `weir:"fields" doc:"The types of fields, by name: string, int, float, decimal, bool, date, timestamp or bytes. Other fields pass through."`
+	NullValues       []string               `weir:"null_values" doc:"Texts that stand for no value in a declared field, such as n/a or NaN."`
+	DecimalSeparator string                 `weir:"decimal_separator" default:"auto" enum:"auto,point,comma" doc:"What stands before a number's fraction. With auto, the other values of the column settle what 1,234 means."`
+	DateOrder        string                 `weir:"date_order" default:"auto" enum:"auto,dmy,mdy,ymd" doc:"The order of day, month and year in 03/04/2027. With auto, the other values of the column settle it, and a year needs four digits."`
+	Timezone         string                 `weir:"timezone" default:"UTC" doc:"The zone of times that name none, such as Europe/Berlin."`
+	AmbiguousTime    string                 `weir:"ambiguous_time" default:"fail" enum:"fail,earlier,later" doc:"Which instant to take for a local time that a change of the clocks repeats or skips."`
+	EpochUnit        string                 `weir:"epoch_unit" default:"auto" enum:"auto,s,ms,us,ns,spreadsheet" doc:"What a time that is written as a number counts. With auto, its number of digits must tell."`
+}
+
+var (
+	decimalMarks   = map[string]value.DecimalMark{"point": value.DecimalPoint, "comma": value.DecimalComma}
+	dateOrders     = map[string]value.DateOrder{"dmy": value.DayFirst, "mdy": value.MonthFirst, "ymd": value.YearFirst}
+	localTimeRules = map[string]value.LocalTimeRule{"earlier": value.Earlier, "later": value.Later}
+	epochUnits     = map[string]value.EpochUnit{
+		"s": value.EpochSeconds, "ms": value.EpochMilliseconds, "us": value.EpochMicroseconds,
+		"ns": value.EpochNanoseconds, "spreadsheet": value.SpreadsheetDays,
+	}
+	remedies = map[error]string{
+		value.ErrDecimalMark: `set decimal_separator to "point" or "comma"`,
+		value.ErrDateOrder:   `set date_order to "dmy", "mdy" or "ymd"`,
+		value.ErrLocalTime:   `set ambiguous_time to "earlier" or "later"`,
+		value.ErrEpochUnit:   `set epoch_unit to "s", "ms", "us", "ns" or "spreadsheet"`,
+		value.ErrZone:        "write an offset, or leave the zone out and set timezone",
+	}
+)
+
+// Validate implements schema.Validator.
+func (c *Config) Validate(schema.Surroundings) (problems []schema.Problem) {
+	if _, err := value.LoadZone(c.Timezone); err != nil {
+		problems = append(problems, schema.Problem{Property: "timezone", Detail: err.Error()})
+	}
+	for _, field := range c.Fields {
+		if types := value.DeclarableTypes(); !slices.Contains(types, field.Value.String()) {
+			problems = append(problems, schema.Problem{Property: "fields", Detail: fmt.Sprintf(
+				"%q cannot be declared as %s; use one of %s", field.Key, field.Value, strings.Join(types, ", "))})
+		}
+	}
+	return problems
+}
+
+// OutputFields implements schema.Shaper.
+func (c *Config) OutputFields(value.Schema) value.Schema {
+	out := value.Schema{Declared: len(c.Fields) > 0}
+	for _, field := range c.Fields {
+		out.Fields = append(out.Fields, value.Field{Name: field.Key, Type: field.Value})
+	}
+	return out
+}
+
+// Rules is a Config made ready for use. It is immutable.
+type Rules struct {
+	Fields     []value.Field
+	Spelling   value.Spelling
+	nullValues []string
+}
+
+// Rules compiles the properties.
+func (c *Config) Rules() (*Rules, error) {
+	zone, err := value.LoadZone(c.Timezone)
+	if err != nil {
+		return nil, err
+	}
+	return &Rules{
+		Fields: c.OutputFields(value.Schema{}).Fields,
+		Spelling: value.Spelling{
+			Decimal: decimalMarks[c.DecimalSeparator], DateOrder: dateOrders[c.DateOrder],
+			Zone: zone, LocalTime: localTimeRules[c.AmbiguousTime], Epoch: epochUnits[c.EpochUnit],
+		},
+		nullValues: c.NullValues,
+	}, nil
+}
+
+// Undeclared is the position of a field that the rules do not name.
+const Undeclared = -1
+
+// Position returns a field's place in Fields, or Undeclared.
+func (r *Rules) Position(name string) int {
+	return slices.IndexFunc(r.Fields, func(f value.Field) bool { return f.Name == name })
+}
+
+// explain adds the field's name, and the property that would get the text read.
+func explain(field value.Field, text string, err error) error {
+	for cause, remedy := range remedies {
+		if errors.Is(err, cause) {
+			return fmt.Errorf("field %q: %w; %s", field.Name, err, remedy)
+		}
+	}
+	if !strings.ContainsAny(text, "0123456789") {
+		return fmt.Errorf("field %q: %w; if it stands for no value, list it in null_values", field.Name, err)
+	}
+	return fmt.Errorf("field %q: %w", field.Name, err)
+}
