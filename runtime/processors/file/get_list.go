@@ -1,0 +1,103 @@
+package file
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+)
+
+// maxPruned bounds the receipts that one poll drops.
+const maxPruned = 100_000
+
+// list considers every matching file, in the order of the names. It holds the names
+// of one directory at each depth, and nothing for a file that it has passed.
+func (p *poll) list() error {
+	entries, err := os.ReadDir(p.root)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("the directory %s does not exist", p.root)
+	case err != nil:
+		return fmt.Errorf("cannot list the directory: %w", err)
+	case p.isInDataDir(p.root):
+		return fmt.Errorf("the directory %s is inside weir's own data directory", p.root)
+	case isSameFile(p.root, p.moveTo):
+		return fmt.Errorf("move_to is the directory that is read, %s", p.root)
+	}
+	p.rootID, p.rootEmpty = directoryID(p.root), len(entries) == 0
+	return p.listEntries("", entries)
+}
+
+func (p *poll) listEntries(dir string, entries []fs.DirEntry) error {
+	for _, entry := range entries {
+		var err error
+		switch name := path.Join(dir, entry.Name()); {
+		case entry.IsDir():
+			err = p.listSubdirectory(name)
+		case !p.pattern.takes(name):
+		case entry.Type().IsRegular(), entry.Type() == fs.ModeSymlink && p.isLinkToRead(name):
+			err = p.consider(name)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *poll) listSubdirectory(name string) error {
+	dir := p.path(name)
+	if !p.pattern.enters(name) || isSameFile(dir, p.setup.DataDir) || isSameFile(dir, p.moveTo) {
+		return nil
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		p.report(err)
+	}
+	return p.listEntries(name, entries)
+}
+
+// isLinkToRead is false for a link that dangles, loops or leads into the data directory.
+func (p *poll) isLinkToRead(name string) bool {
+	_, err := os.Stat(p.path(name))
+	return errors.Is(err, fs.ErrPermission) || err == nil && !p.isInDataDir(p.path(name))
+}
+
+func (p *poll) isInDataDir(path string) bool {
+	resolved, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return false
+	}
+	for ; resolved != filepath.Dir(resolved); resolved = filepath.Dir(resolved) {
+		if isSameFile(resolved, p.setup.DataDir) {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *poll) countReceipts() (count int, err error) {
+	err = p.in.State().Scan(p.statePrefix, func(string, []byte) error { count++; return nil })
+	return count, err
+}
+
+// prune forgets the files that have left. It keeps those that are only out of sight:
+// behind an error, or on a share whose empty mount point stands in its place.
+func (p *poll) prune() error {
+	var gone []amendment
+	err := p.in.State().Scan(p.statePrefix, func(key string, value []byte) error {
+		name := key[len(p.statePrefix):]
+		known, err := decodeReceipt(value)
+		if err == nil && len(gone) < maxPruned && (!p.rootEmpty || known.Root == p.rootID) && isMissing(p.path(name)) {
+			gone = append(gone, amendment{name: name})
+		}
+		return err
+	})
+	if err != nil || directoryID(p.root) != p.rootID {
+		return err
+	}
+	p.amendments = append(p.amendments, gone...)
+	return p.amend()
+}

@@ -1,0 +1,78 @@
+package file
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// pattern selects files by their names, which are relative and have slashes.
+type pattern struct {
+	glob string
+	// segments is nil when braces hold a slash, so that the glob cannot be cut at slashes.
+	segments []string
+}
+
+func newPattern(glob string) pattern {
+	p := pattern{glob: strings.TrimPrefix(glob, "./")}
+	p.segments = strings.Split(p.glob, "/")
+	if slices.ContainsFunc(p.segments, func(s string) bool { return !doublestar.ValidatePattern(s) }) {
+		p.segments = nil
+	}
+	return p
+}
+
+// patternFault says why a glob could never match, if that is so.
+func patternFault(glob string) string {
+	if !doublestar.ValidatePattern(glob) {
+		return "This is not a valid glob. Look for a [ or { that is not closed."
+	}
+	segments := newPattern(glob).segments
+	for i, segment := range segments {
+		if segment == "" || segment == ".." {
+			return `The pattern names files inside the directory, such as "*.csv" or "**/*.csv".`
+		}
+		if i < len(segments)-1 && segment[0] == '.' {
+			return "Hidden directories are not searched. To read one, name it in directory."
+		}
+	}
+	return ""
+}
+
+// takes reports whether the pattern matches a file. A mark of a hidden or unfinished
+// file counts as named only if the match fails with that mark blotted out.
+func (p pattern) takes(name string) bool {
+	if !doublestar.MatchUnvalidated(p.glob, name) {
+		return false
+	}
+	dir, base := path.Split(name)
+	if base[0] == '.' && doublestar.MatchUnvalidated(p.glob, dir+"\x00"+base[1:]) {
+		return false
+	}
+	if ext := path.Ext(base); strings.EqualFold(ext, ".tmp") || strings.EqualFold(ext, ".part") {
+		blotted := strings.TrimSuffix(name, ext) + "." + strings.Repeat("\x00", len(ext)-1)
+		return !doublestar.MatchUnvalidated(p.glob, blotted)
+	}
+	return true
+}
+
+// enters reports whether a directory may hold a match.
+func (p pattern) enters(dir string) bool {
+	if path.Base(dir)[0] == '.' {
+		return false
+	}
+	if p.segments == nil {
+		return true
+	}
+	for i, part := range strings.Split(dir, "/") {
+		if strings.Contains(p.segments[i], "**") {
+			return true
+		}
+		if i == len(p.segments)-1 || !doublestar.MatchUnvalidated(p.segments[i], part) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,206 @@
+package file
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/weir/weir/runtime/component"
+)
+
+const (
+	// A group of small files shares a transaction; a larger file has its own.
+	groupFiles = 256
+	groupBytes = 1 << 20
+	// maxInFlight bounds the transactions that overlap, and so memory and open files.
+	maxInFlight = 8
+	// maxProblems bounds what one poll reports.
+	maxProblems = 20
+)
+
+// candidate is a settled file on its way through a transaction.
+type candidate struct {
+	name    string
+	version version
+	earlier *receipt // nil for a new file
+
+	// The transaction sets one of these.
+	receipt *receipt
+	err     error
+}
+
+type submission struct {
+	files  []candidate
+	result <-chan error
+}
+
+// poll is one call of Poll.
+type poll struct {
+	*getter
+	ctx       context.Context
+	in        component.Intake
+	rootID    uint64
+	rootEmpty bool
+	settling  settling
+	// recognised counts the listed files that have a receipt.
+	recognised int
+
+	group      []candidate
+	groupSize  int64
+	inFlight   []submission
+	amendments []amendment
+	changed    changedDirectories
+
+	problems   []error
+	unreported int
+}
+
+func (g *getter) Poll(ctx context.Context, in component.Intake) error {
+	p := &poll{getter: g, ctx: ctx, in: in, changed: changedDirectories{}, settling: newSettling(g.config.Settle, g.sightings)}
+	err := p.run()
+	if drainErr := p.drain(); err == nil {
+		err = drainErr
+	}
+	g.sightings = p.settling.sightings
+	if p.unreported > 0 {
+		p.problems = append(p.problems, fmt.Errorf("%d more files have problems", p.unreported))
+	}
+	if in.Once() {
+		return errors.Join(err, errors.Join(p.problems...))
+	}
+	// An error would make the engine back off, and one bad file must not slow the rest.
+	warned := map[string]bool{}
+	for _, problem := range p.problems {
+		if warned[problem.Error()] = true; !g.warned[problem.Error()] {
+			g.setup.Log.Warn().Msg(problem.Error())
+		}
+	}
+	g.warned = warned
+	return err
+}
+
+func (p *poll) run() error {
+	receipts, err := p.countReceipts()
+	if err != nil {
+		return err
+	}
+	if err := p.list(); err != nil {
+		return err
+	}
+	someMissing := p.recognised < receipts
+	if err := p.drain(); err != nil {
+		return err
+	}
+	if someMissing {
+		if err := p.prune(); err != nil {
+			return err
+		}
+	}
+	if p.in.Once() {
+		return p.awaitUnsettled()
+	}
+	if len(p.settling.waiting) > 0 {
+		p.in.PollAgainIn(time.Until(p.settling.nextDue()))
+	}
+	return nil
+}
+
+// report notes a problem with one file, which does not stop the others.
+func (p *poll) report(problem error) {
+	if len(p.problems) < maxProblems {
+		p.problems = append(p.problems, problem)
+	} else {
+		p.unreported++
+	}
+}
+
+// consider decides what a file needs, without opening it.
+func (p *poll) consider(name string) error {
+	if err := p.ctx.Err(); err != nil {
+		return err
+	}
+	info, err := os.Stat(p.path(name))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		p.report(err)
+	}
+	if err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	c := candidate{name: name, version: versionOf(info)}
+	stored, err := p.in.State().Get(p.statePrefix + name)
+	if stored != nil {
+		p.recognised++
+		c.earlier, err = decodeReceipt(stored)
+	}
+	switch {
+	case err != nil:
+		return err
+	case c.earlier != nil && c.earlier.Version.equal(c.version):
+		return p.retryRemoval(c)
+	case !p.settling.isSettled(name, c.version):
+		return nil
+	}
+	if len(p.group) == groupFiles || p.groupSize+c.version.Size > groupBytes {
+		if err := p.submitGroup(); err != nil {
+			return err
+		}
+	}
+	p.group = append(p.group, c)
+	if p.groupSize += c.version.Size; p.groupSize > groupBytes {
+		return p.submitGroup()
+	}
+	return nil
+}
+
+func (p *poll) submitGroup() error {
+	files := p.group
+	if len(files) == 0 {
+		return nil
+	}
+	p.group, p.groupSize = nil, 0
+	result := p.in.Submit(p.ctx, func(s component.SourceSession) error { return p.fill(s, files) })
+	p.inFlight = append(p.inFlight, submission{files, result})
+	if len(p.inFlight) < maxInFlight {
+		return nil
+	}
+	return p.collectOldest()
+}
+
+// collectOldest waits for a transaction, and only then touches its files.
+func (p *poll) collectOldest() error {
+	oldest := p.inFlight[0]
+	p.inFlight = p.inFlight[1:]
+	// Only a file that is alone fails its transaction, and that is no fault of the poll.
+	if err := <-oldest.result; err != nil && (len(oldest.files) > 1 || oldest.files[0].err == nil) {
+		return err
+	}
+	for _, c := range oldest.files {
+		switch {
+		case errors.Is(c.err, errChanged):
+			p.settling.wait(c.name, time.Now().Add(together)) // when its new dates will say how long
+		case errors.Is(c.err, fs.ErrNotExist):
+		case c.err != nil:
+			p.report(c.err)
+		case p.consumes():
+			p.remove(c.name, *c.receipt)
+		}
+	}
+	return p.amendWhenMany()
+}
+
+// drain finishes all that has been started, also after an error.
+func (p *poll) drain() error {
+	first := p.submitGroup()
+	for len(p.inFlight) > 0 {
+		if err := p.collectOldest(); first == nil {
+			first = err
+		}
+	}
+	if err := p.amend(); first == nil {
+		first = err
+	}
+	return first
+}

@@ -1,0 +1,152 @@
+package file
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/weir/weir/runtime/component"
+)
+
+// maxAmendments is how many changes of state share a transaction.
+const maxAmendments = 4096
+
+// amendment replaces a file's receipt, or drops it.
+type amendment struct {
+	name    string
+	receipt *receipt
+}
+
+// retryRemoval deals with a file that an earlier poll read, and may have failed to remove.
+func (p *poll) retryRemoval(c candidate) error {
+	if !p.consumes() {
+		return nil
+	}
+	p.remove(c.name, *c.earlier)
+	return p.amendWhenMany()
+}
+
+// remove deletes or moves a file whose data has been committed, if it is still that version.
+func (p *poll) remove(name string, read receipt) {
+	source := p.path(name)
+	info, err := os.Stat(source)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return // a later poll prunes its receipt
+	case err != nil:
+	case !versionOf(info).equal(read.Version):
+		if versionOf(info).Inode == read.Version.Inode {
+			p.stays(name, read)
+		}
+		return
+	case p.moveTo != "":
+		err = p.move(source, filepath.Join(p.moveTo, filepath.FromSlash(name)), read.Version)
+	default:
+		err = os.Remove(source)
+	}
+	if err != nil {
+		p.report(fmt.Errorf("%s has been read, and is still to %s: %w", name, p.config.After, err))
+		p.stays(name, read)
+		return
+	}
+	p.amendments = append(p.amendments, amendment{name: name})
+}
+
+// stays notes that the file is still there, so that touching it does not make it new.
+func (p *poll) stays(name string, read receipt) {
+	if read.Leaving {
+		read.Leaving = false
+		p.amendments = append(p.amendments, amendment{name, &read})
+	}
+}
+
+func (p *poll) move(source, target string, read version) error {
+	if err := p.changed.create(filepath.Dir(target)); err != nil {
+		return err
+	}
+	p.changed.add(target)
+	if err := renameToFreeName(source, target); !errors.Is(err, errOtherDevice) {
+		return err
+	}
+	hidden := filepath.Join(filepath.Dir(target), fmt.Sprintf(".weir-%016x.tmp", xxhash.Sum64String(source)))
+	err := copySynced(source, hidden, read)
+	if err == nil {
+		err = renameToFreeName(hidden, target)
+	}
+	if err != nil {
+		_ = os.Remove(hidden) // the next attempt writes over one that is left
+		return err
+	}
+	if err := p.changed.sync(); err != nil {
+		return err
+	}
+	return os.Remove(source)
+}
+
+// renameToFreeName puts the time before the extension of a name that is taken.
+func renameToFreeName(source, target string) error {
+	err := renameNoReplace(source, target)
+	if !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	ext := filepath.Ext(target)
+	return renameNoReplace(source, strings.TrimSuffix(target, ext)+time.Now().UTC().Format(".20060102T150405.000000000Z")+ext)
+}
+
+func copySynced(source, target string, read version) error {
+	return whileUnchanged(source, read, func(from *os.File) error {
+		info, err := from.Stat()
+		if err != nil {
+			return err
+		}
+		to, err := os.OpenFile(target, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, info.Mode().Perm())
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(to, from)
+		_ = os.Chtimes(target, time.Time{}, info.ModTime()) // some shares refuse, and the data matters more
+		return errors.Join(err, to.Sync(), to.Close())
+	})
+}
+
+func (p *poll) amendWhenMany() error {
+	if len(p.amendments) < maxAmendments {
+		return nil
+	}
+	return p.amend()
+}
+
+// amend commits the amendments. A removal is made durable before its receipt goes, or
+// a power cut could bring the file back as a new one.
+func (p *poll) amend() error {
+	amendments := p.amendments
+	if len(amendments) == 0 {
+		return nil
+	}
+	p.amendments = nil
+	if p.consumes() {
+		for _, a := range amendments {
+			p.changed.add(p.path(a.name))
+		}
+		if err := p.changed.sync(); err != nil {
+			return err
+		}
+	}
+	return <-p.in.Submit(p.ctx, func(s component.SourceSession) error {
+		for _, a := range amendments {
+			var encoded []byte
+			if a.receipt != nil {
+				encoded = a.receipt.encode()
+			}
+			s.SetState(p.statePrefix+a.name, encoded)
+		}
+		return nil
+	})
+}

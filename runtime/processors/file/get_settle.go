@@ -1,0 +1,127 @@
+package file
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	// oncePatience is how long, beyond settle, the only poll waits for a file that keeps changing.
+	oncePatience = time.Minute
+	// together is how close files must settle to be taken in one go, and so in name order.
+	together = 25 * time.Millisecond
+)
+
+// sighting is when a version of a file was first seen.
+type sighting struct {
+	version version
+	at      time.Time
+}
+
+type waitingFile struct {
+	name string
+	due  time.Time
+}
+
+// settling tells which files have been left alone for long enough.
+type settling struct {
+	settle time.Duration
+	// asOf is the start of the pass. Judging all files by it keeps a newer one from
+	// overtaking an older one that was looked at a moment before.
+	asOf               time.Time
+	waiting            []waitingFile
+	earlier, sightings map[string]sighting
+}
+
+func newSettling(settle time.Duration, earlier map[string]sighting) settling {
+	return settling{settle: settle, asOf: time.Now(), earlier: earlier, sightings: map[string]sighting{}}
+}
+
+// isSettled puts a file that is not on the waiting list.
+func (s *settling) isSettled(name string, v version) bool {
+	if s.settle <= 0 {
+		return true
+	}
+	due := s.lastChange(name, v).Add(s.settle)
+	if due.After(s.asOf) {
+		s.wait(name, due)
+		return false
+	}
+	return true
+}
+
+// lastChange trusts no date in the future. Such an mtime was set by hand, and the
+// ctime says when; such a ctime is another host's, and only watching the file can tell.
+func (s *settling) lastChange(name string, v version) time.Time {
+	now, modified, changed := time.Now(), time.Unix(0, v.Modified), time.Unix(0, v.Changed)
+	seen, watched := s.earlier[name]
+	if watched = watched && seen.version.equal(v); watched || changed.After(now) {
+		if !watched {
+			seen = sighting{v, now}
+		}
+		s.sightings[name] = seen
+		return seen.at
+	}
+	if modified.After(changed) && !modified.After(now) {
+		return modified
+	}
+	return changed
+}
+
+func (s *settling) wait(name string, due time.Time) {
+	s.waiting = append(s.waiting, waitingFile{name, due})
+}
+
+// nextDue returns when the first of the waiting files, and those close behind it, settle.
+func (s *settling) nextDue() time.Time {
+	due := slices.MinFunc(s.waiting, func(a, b waitingFile) int { return a.due.Compare(b.due) }).due
+	limit := due.Add(together)
+	for _, f := range s.waiting {
+		if f.due.After(due) && f.due.Before(limit) {
+			due = f.due
+		}
+	}
+	return due
+}
+
+// takeDue starts a new pass, and returns the waiting files whose time has come.
+func (s *settling) takeDue() (due []waitingFile) {
+	s.asOf, s.earlier = time.Now(), s.sightings
+	s.waiting = slices.DeleteFunc(s.waiting, func(f waitingFile) bool {
+		if f.due.After(s.asOf) {
+			return false
+		}
+		due = append(due, f)
+		return true
+	})
+	slices.SortFunc(due, func(a, b waitingFile) int { return strings.Compare(a.name, b.name) })
+	return due
+}
+
+// awaitUnsettled takes the files that the listing found too young, each as it settles.
+func (p *poll) awaitUnsettled() error {
+	deadline := time.Now().Add(p.config.Settle + p.patience)
+	for len(p.settling.waiting) > 0 {
+		due := p.settling.nextDue()
+		if due.After(deadline) {
+			for _, f := range p.settling.waiting {
+				p.report(fmt.Errorf("%s is still being written, and is left for the next run", p.path(f.name)))
+			}
+			return nil
+		}
+		if err := sleep(p.ctx, time.Until(due)); err != nil {
+			return err
+		}
+		for _, f := range p.settling.takeDue() {
+			if err := p.consider(f.name); err != nil {
+				return err
+			}
+		}
+		if err := p.drain(); err != nil {
+			return err
+		}
+	}
+	return nil
+}

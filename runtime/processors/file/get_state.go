@@ -1,0 +1,66 @@
+package file
+
+import (
+	"encoding/binary"
+	"fmt"
+	"path/filepath"
+)
+
+// version tells one state of a file from the next without reading it.
+type version struct {
+	Size     int64
+	Modified int64 // mtime, in Unix nanoseconds
+	Changed  int64 // ctime
+	Inode    uint64
+}
+
+// equal leaves the inode out, since some network shares renumber theirs.
+func (v version) equal(other version) bool {
+	return v.Size == other.Size && v.Modified == other.Modified && v.Changed == other.Changed
+}
+
+// receipt is the state of a file that has been read. It commits with the data. Where
+// files are deleted or moved, a receipt is also the note that this is still to do.
+type receipt struct {
+	Version version
+	Hash    uint64 // XXH64 of the content
+	// Root is the directoryID of the directory at the time.
+	Root uint64
+	// Leaving means that weir may have removed the file already. Another version
+	// under its name is then a new file, even if its content is the same.
+	Leaving bool
+}
+
+const receiptFormat = 1
+
+func (r *receipt) encode() []byte {
+	encoded := append(make([]byte, 0, 50), receiptFormat, 0)
+	if r.Leaving {
+		encoded[1] = 1
+	}
+	v := r.Version
+	for _, n := range [...]uint64{uint64(v.Size), uint64(v.Modified), uint64(v.Changed), v.Inode, r.Hash, r.Root} {
+		encoded = binary.LittleEndian.AppendUint64(encoded, n)
+	}
+	return encoded
+}
+
+func decodeReceipt(encoded []byte) (*receipt, error) {
+	if len(encoded) != 50 || encoded[0] != receiptFormat {
+		return nil, fmt.Errorf("the state of a file is not in format %d, which this weir reads", receiptFormat)
+	}
+	word := func(i int) uint64 { return binary.LittleEndian.Uint64(encoded[2+8*i:]) }
+	return &receipt{
+		Version: version{int64(word(0)), int64(word(1)), int64(word(2)), word(3)},
+		Hash:    word(4), Root: word(5), Leaving: encoded[1] == 1,
+	}, nil
+}
+
+// statePrefix keeps each directory's receipts apart, and holds when the project
+// moves with the directory inside it. No clean path has a double slash.
+func statePrefix(directory, workDir string) string {
+	if inside, err := filepath.Rel(workDir, directory); filepath.IsAbs(directory) && err == nil && filepath.IsLocal(inside) {
+		directory = inside
+	}
+	return "file:" + filepath.ToSlash(filepath.Clean(directory)) + "//"
+}

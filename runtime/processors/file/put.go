@@ -1,0 +1,211 @@
+package file
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"syscall"
+
+	"github.com/weir/weir/lang/expression"
+	"github.com/weir/weir/lang/graph"
+	"github.com/weir/weir/lang/schema"
+	"github.com/weir/weir/runtime/component"
+)
+
+const (
+	conflictFail    = "fail"
+	conflictReplace = "replace"
+	conflictAppend  = "append"
+	conflictSkip    = "skip"
+)
+
+type putConfig struct {
+	Path       *expression.Template `weir:"path,required" doc:"The file to write. Missing directories are made, and a {{ }} value cannot leave the literal directory."`
+	OnConflict string               `weir:"on_conflict" default:"fail" enum:"fail,replace,append,skip" doc:"What to do when the file exists: send the FlowFile to failure, replace the file, add to its end, or leave it and count the FlowFile a success."`
+}
+
+func (c *putConfig) Validate(around schema.Surroundings) []schema.Problem {
+	if c.OnConflict == conflictAppend && around.Writer == "json" {
+		return []schema.Problem{{
+			Property: "on_conflict",
+			Detail:   `A JSON document cannot be continued, so appending would leave a file that is not JSON. Use writer = "jsonl".`,
+		}}
+	}
+	return nil
+}
+
+// PutDefinition declares put_file.
+func PutDefinition() component.Definition {
+	return component.Define(schema.Spec{
+		Type:    "put_file",
+		Role:    schema.Destination,
+		Takes:   graph.Bytes,
+		Summary: "Writes each FlowFile to a local file, exactly once.",
+		Doc: "A whole file is written under a hidden name (`.weir-*.tmp`), synced and renamed, so a reader never " +
+			"sees a part of it. After a crash, a file that was already published is not written again, even if " +
+			"it has been taken away since. Leave the hidden files alone: one that is gone counts as published.\n\n" +
+			"`append` holds the file's advisory lock while it writes. Records start on a new line, and CSV " +
+			"continues under the header that the file has; bytes are added as they are. After a crash the " +
+			"unfinished write is completed in place. If something else has changed the end of the file in the " +
+			"meantime, the data is appended whole with a warning, and a part of it may repeat. Nothing is " +
+			"ever truncated.\n\n" +
+			"A conflict or an impossible name is that FlowFile's failure. With a full disk or a denied " +
+			"permission, the data stays queued.",
+		Example: `flow "archive" {
+  processor "get_file" "inbox" {
+    directory = "in"
+  }
+
+  processor "put_file" "copy" {
+    from        = [inbox.success]
+    path        = "out/{{ attr.filename }}"
+    on_conflict = "replace"
+  }
+}
+`,
+		Relationships: []schema.Relationship{
+			{Name: schema.Success, Doc: "FlowFiles that are on disk, or were skipped."},
+			{Name: schema.Failure, Doc: "FlowFiles whose file exists or cannot be named, and records that the writer cannot hold."},
+		},
+	}, newPutter)
+}
+
+type putter struct {
+	config *putConfig
+	setup  component.Setup
+}
+
+func newPutter(config *putConfig, setup component.Setup) (*putter, error) {
+	return &putter{config, setup}, nil
+}
+
+func (p *putter) Deliver(ctx context.Context, d component.Delivery, batch []*component.FlowFile) error {
+	attempt := putAttempt{putter: p, d: d, changed: changedDirectories{}}
+	if earlier := d.Intent(); earlier != nil {
+		if err := attempt.note.decode(earlier); err != nil {
+			return err
+		}
+		attempt.replay = true
+	} else {
+		attempt.note = p.plan(d, batch)
+	}
+	attempt.batch = batch[:attempt.note.Count]
+	attempt.groupByTarget()
+
+	deliver := attempt.writeWholeFiles
+	if attempt.note.OnConflict == conflictAppend {
+		deliver = attempt.appendToFiles
+	}
+	err := deliver(ctx)
+	// Also after an error: the next attempt will not know which directories this one made.
+	if syncErr := attempt.changed.sync(); err == nil {
+		err = unavailable(syncErr)
+	}
+	if err == nil {
+		attempt.settle()
+	}
+	return err
+}
+
+// plan resolves the paths once, since a template may read the clock. It covers as
+// much of the batch as one note should hold.
+func (p *putter) plan(d component.Delivery, batch []*component.FlowFile) putNote {
+	note := putNote{OnConflict: p.config.OnConflict}
+	appends := note.OnConflict == conflictAppend
+	if _, constant := p.config.Path.Constant(); constant && appends && len(batch) > 0 {
+		note.Count, note.Targets = len(batch), []target{p.resolve(d, batch[0])}
+		return note
+	}
+	positions := map[string]int{}
+	for _, f := range batch {
+		t := p.resolve(d, f)
+		at, shared := positions[t.Path]
+		if !shared {
+			if at = len(note.Targets); at == maxTargets {
+				break
+			}
+			note.Targets = append(note.Targets, t)
+			if appends && t.State == planned {
+				positions[t.Path] = at
+			}
+		}
+		note.TargetOf = append(note.TargetOf, at)
+	}
+	note.Count = len(note.TargetOf)
+	return note
+}
+
+func (p *putter) resolve(d component.Delivery, f *component.FlowFile) (t target) {
+	path, err := p.config.Path.Path(d.Env(f, nil))
+	if t.Path = path; err != nil {
+		t.refuse(err)
+	}
+	return t
+}
+
+// putAttempt is one call of Deliver.
+type putAttempt struct {
+	*putter
+	d       component.Delivery
+	batch   []*component.FlowFile
+	note    putNote
+	replay  bool
+	changed changedDirectories
+}
+
+func (a *putAttempt) groupByTarget() {
+	for i := range a.note.Targets {
+		a.note.Targets[i].absolute = a.setup.Path(a.note.Targets[i].Path)
+	}
+	if len(a.note.Targets) == 1 {
+		a.note.Targets[0].files = a.batch
+		return
+	}
+	for i, f := range a.batch {
+		t := a.note.target(i)
+		t.files = append(t.files, f)
+	}
+}
+
+func (a *putAttempt) settle() {
+	for i, f := range a.batch {
+		switch t := a.note.target(i); t.State {
+		case refused:
+			a.d.Fail(f, errors.New(t.Reason))
+		case skipped:
+			a.d.Done(f, "")
+		default:
+			if t.uri == "" {
+				t.uri = fileURI(t.absolute)
+			}
+			a.d.Done(f, t.uri)
+		}
+	}
+}
+
+var errNotRegular = errors.New("not a regular file")
+
+func requireRegular(path string, info fs.FileInfo) error {
+	if !info.Mode().IsRegular() {
+		return &fs.PathError{Op: "write", Path: path, Err: errNotRegular}
+	}
+	return nil
+}
+
+// blame refuses the target if the error is its name's fault, and otherwise returns
+// the error as the disk's.
+func (t *target) blame(err error) error {
+	if isAny(err, errNotRegular, errInvalidName, fs.ErrExist,
+		syscall.ENAMETOOLONG, syscall.ENOTDIR, syscall.EISDIR, syscall.EINVAL, syscall.ELOOP) {
+		t.refuse(err)
+		return nil
+	}
+	return unavailable(err)
+}
+
+func unavailable(err error) error {
+	if err == nil {
+		return nil
+	}
+	return component.Unavailable(err)
+}
