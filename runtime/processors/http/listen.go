@@ -1,0 +1,190 @@
+// Package http holds the processors that speak HTTP.
+package http
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log"
+	"net"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/weir/weir/lang/graph"
+	"github.com/weir/weir/lang/schema"
+	"github.com/weir/weir/runtime/component"
+)
+
+const (
+	// stallTimeout is how long a client may take over its headers, or over a piece of its body.
+	stallTimeout = 30 * time.Second
+	idleTimeout  = 2 * time.Minute
+	// stopGrace is how long a stopping listener waits for the calls that it has begun.
+	stopGrace      = 10 * time.Second
+	maxHeaderBytes = 64 << 10
+
+	attrRemoteAddress = "http.remote.address"
+	attrQuery         = "http.query"
+	attrHeaderPrefix  = "http.header."
+)
+
+type listenConfig struct {
+	Address     string      `weir:"address,required" doc:"The host and port to listen on, such as 127.0.0.1:8080. Without a host, as in :8080, anyone who can reach the machine can send."`
+	Path        string      `weir:"path" default:"/" doc:"The one path that takes data."`
+	MaxBodySize schema.Size `weir:"max_body_size" default:"100MB" doc:"The largest body that is accepted."`
+	Headers     []string    `weir:"headers" doc:"The request headers to keep as attributes. Attributes appear in provenance, so list none that holds a credential."`
+}
+
+func (c *listenConfig) Validate(schema.Surroundings) (problems []schema.Problem) {
+	add := func(property, detail string) {
+		problems = append(problems, schema.Problem{Property: property, Detail: detail})
+	}
+	_, port, err := net.SplitHostPort(c.Address)
+	if err == nil {
+		_, err = strconv.ParseUint(port, 10, 16)
+	}
+	if err != nil {
+		add("address", `Write a host and a port from 0 to 65535, such as "127.0.0.1:8080".`)
+	}
+	if !strings.HasPrefix(c.Path, "/") || strings.ContainsAny(c.Path, "?#") {
+		add("path", `A path starts with a slash and has no query, such as "/events".`)
+	}
+	if c.MaxBodySize <= 0 {
+		add("max_body_size", "The limit must be above zero.")
+	}
+	return problems
+}
+
+// ListenDefinition declares listen_http.
+func ListenDefinition() component.Definition {
+	return component.Define(schema.Spec{
+		Type:    "listen_http",
+		Role:    schema.Source,
+		Listens: true,
+		Summary: "Takes the body of each HTTP POST or PUT as a FlowFile.",
+		Doc: "It speaks plain HTTP and does not ask who is calling.\n\n" +
+			"| Status | Meaning |\n|---|---|\n" +
+			"| 200 | The body is on disk. |\n" +
+			"| 400, 408 | The body was cut short, or stalled for 30 seconds. Nothing was kept. |\n" +
+			"| 404, 405 | Another path, or another method. |\n" +
+			"| 413 | The body is larger than `max_body_size`. |\n" +
+			"| 503 | A queue downstream is full, or weir is stopping. Send it again after `Retry-After`. |\n\n" +
+			"A client that gets no answer cannot know whether its body was kept, and sending it again may repeat it.",
+		Example: `flow "events" {
+  processor "listen_http" "posts" {
+    address = "127.0.0.1:8080"
+    path    = "/events"
+    headers = ["X-Request-Id"]
+  }
+
+  processor "put_file" "store" {
+    from = [posts.success]
+    path = "out/{{ attr.filename }}"
+  }
+}
+`,
+		Relationships: []schema.Relationship{
+			{Name: schema.Success, Doc: "One FlowFile for each request.", Carries: graph.Bytes},
+		},
+		Attributes: []schema.Attribute{
+			{Name: component.AttrFilename, Doc: "The name in Content-Disposition, without directories, or else a unique one."},
+			{Name: component.AttrMIMEType, Doc: "The Content-Type, if there is one."},
+			{Name: attrRemoteAddress, Doc: "The client's IP address."},
+			{Name: attrQuery, Doc: "The query as it was sent, if there is one."},
+			{Name: attrHeaderPrefix + "NAME", Doc: "Each of `headers` that was sent, with NAME in lower case."},
+		},
+	}, newListener)
+}
+
+type keptHeader struct{ key, attribute string }
+
+type listener struct {
+	config  *listenConfig
+	log     zerolog.Logger
+	headers []keptHeader
+	stall   time.Duration
+	// A unique filename is namePrefix and a count.
+	namePrefix string
+	named      atomic.Uint64
+
+	port net.Listener
+}
+
+func newListener(config *listenConfig, setup component.Setup) (*listener, error) {
+	l := &listener{config: config, log: setup.Log, stall: stallTimeout, namePrefix: strings.ToLower(rand.Text()[:16]) + "-"}
+	for _, name := range config.Headers {
+		l.headers = append(l.headers, keptHeader{http.CanonicalHeaderKey(name), attrHeaderPrefix + strings.ToLower(name)})
+	}
+	return l, nil
+}
+
+func (l *listener) Listen() (err error) {
+	l.port, err = net.Listen("tcp", l.config.Address)
+	return err
+}
+
+func (l *listener) Serve(ctx context.Context, in component.Inbox) error {
+	uri := (&url.URL{Scheme: "http", Host: l.port.Addr().String(), Path: l.config.Path}).String()
+	var connections sync.WaitGroup
+	server := &http.Server{
+		Handler:        &handler{listener: l, in: in, stopping: ctx.Done(), uri: uri},
+		ReadTimeout:    l.stall,
+		IdleTimeout:    idleTimeout,
+		MaxHeaderBytes: maxHeaderBytes,
+		ErrorLog:       log.New(warnings{l.log}, "", 0),
+		ConnState: func(_ net.Conn, state http.ConnState) {
+			switch state {
+			case http.StateNew:
+				connections.Add(1)
+			case http.StateClosed:
+				connections.Done()
+			}
+		},
+	}
+	l.log.Info().Str("url", uri).Msg("listening")
+	var failure error
+	served := make(chan struct{})
+	go func() { failure = server.Serve(l.port); close(served) }()
+	select {
+	case <-served:
+	case <-ctx.Done():
+	}
+
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopGrace)
+	defer cancel()
+	if server.Shutdown(grace) != nil {
+		_ = server.Close() // the clients that are cut off have had no answer, and send again
+	}
+	<-served
+	connections.Wait() // so that no handler uses the inbox afterwards
+	if errors.Is(failure, http.ErrServerClosed) {
+		return nil
+	}
+	return fmt.Errorf("serving %s: %w", uri, failure)
+}
+
+// Close frees a port that was opened but never served.
+func (l *listener) Close() error {
+	if l.port == nil {
+		return nil
+	}
+	if err := l.port.Close(); !errors.Is(err, net.ErrClosed) {
+		return err
+	}
+	return nil
+}
+
+type warnings struct{ log zerolog.Logger }
+
+func (w warnings) Write(line []byte) (int, error) {
+	w.log.Warn().Msg(strings.TrimSpace(string(line)))
+	return len(line), nil
+}

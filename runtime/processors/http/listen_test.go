@@ -1,0 +1,161 @@
+package http
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/rs/zerolog"
+	"github.com/stretchr/testify/require"
+
+	"github.com/weir/weir/lang/schema"
+	"github.com/weir/weir/runtime/component"
+	"github.com/weir/weir/runtime/processors/processortest"
+)
+
+const limit = 4 * pieceBytes
+
+type server struct {
+	t       *testing.T
+	address string
+	stop    func() error
+}
+
+func serve(t *testing.T, in *processortest.Intake, stall time.Duration) *server {
+	config := listenConfig{Address: "127.0.0.1:0", Path: "/in", MaxBodySize: limit, Headers: []string{"x-trace"}}
+	l, err := newListener(&config, component.Setup{Log: zerolog.Nop()})
+	require.NoError(t, err)
+	l.stall = stall
+	require.NoError(t, l.Listen())
+	ctx, cancel := context.WithCancel(context.Background())
+	served := make(chan error)
+	go func() { served <- l.Serve(ctx, in) }()
+	s := &server{t, l.port.Addr().String(), sync.OnceValue(func() error { cancel(); return <-served })}
+	t.Cleanup(func() { require.NoError(t, errors.Join(s.stop(), l.Close())) })
+	return s
+}
+
+// send writes a request as it stands, whole or not.
+func (s *server) send(line, headers, body string) *net.TCPConn {
+	conn, err := net.Dial("tcp", s.address)
+	require.NoError(s.t, err)
+	s.t.Cleanup(func() { _ = conn.Close() })
+	_, err = io.WriteString(conn, line+" HTTP/1.1\r\nHost: test\r\n"+strings.ReplaceAll(headers, "\n", "\r\n")+"\r\n\r\n"+body)
+	require.NoError(s.t, err)
+	return conn.(*net.TCPConn)
+}
+
+func (s *server) answer(conn net.Conn) (int, http.Header) {
+	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
+	require.NoError(s.t, err)
+	defer response.Body.Close()
+	return response.StatusCode, response.Header
+}
+
+func (s *server) status(conn net.Conn) int {
+	status, _ := s.answer(conn)
+	return status
+}
+
+func TestBodiesArriveWholeUnderNamesOfTheirOwn(t *testing.T) {
+	in := &processortest.Intake{}
+	s, names := serve(t, in, stallTimeout), map[string]bool{}
+	for _, size := range []int{0, 1, pieceBytes, pieceBytes + 1, limit} {
+		body := strings.Repeat("x", size)
+		chunked := strings.TrimPrefix(fmt.Sprintf("%x\r\n%s\r\n0\r\n\r\n", size, body), "0\r\n\r\n")
+		require.Equal(t, 200, s.status(s.send("POST /in", fmt.Sprint("Content-Length: ", size), body)))
+		require.Equal(t, 200, s.status(s.send("PUT /in", "Transfer-Encoding: chunked", chunked)))
+		for _, r := range in.Take() {
+			require.True(t, r.Content == body)
+			names[r.Attrs["filename"]] = true
+		}
+	}
+	require.Len(t, names, 10)
+}
+
+func TestOnlyListedHeadersBecomeAttributes(t *testing.T) {
+	in := &processortest.Intake{}
+	s := serve(t, in, stallTimeout)
+	require.Equal(t, 200, s.status(s.send("POST /in?a=b%20c", `Content-Type: text/csv
+Authorization: Bearer x
+Cookie: a=b
+X-Trace: 1
+X-Trace: 2
+Content-Disposition: attachment; filename="../up/a.csv"`, "")))
+	require.Equal(t, map[string]string{
+		"filename": "a.csv", "mime.type": "text/csv", "http.query": "a=b%20c",
+		"http.remote.address": "127.0.0.1", "http.header.x-trace": "1, 2",
+	}, in.Take()[0].Attrs)
+}
+
+func TestRefusedRequestsLeaveNothing(t *testing.T) {
+	in := &processortest.Intake{}
+	s := serve(t, in, stallTimeout)
+	require.Equal(t, 404, s.status(s.send("POST /other", "Content-Length: 1", "x")))
+	require.Equal(t, 405, s.status(s.send("GET /in", "Accept: */*", "")))
+	require.Equal(t, 413, s.status(s.send("POST /in", fmt.Sprint("Content-Length: ", limit+1), "")), "before the body is sent")
+	require.Equal(t, 413, s.status(s.send("POST /in", "Transfer-Encoding: chunked",
+		fmt.Sprintf("%x\r\n%s\r\n", limit+1, strings.Repeat("x", limit+1)))), "before the body has ended")
+	for _, headers := range []string{"Content-Length: 100", fmt.Sprint("Content-Length: ", limit), "Transfer-Encoding: chunked"} {
+		conn := s.send("POST /in", headers, "1\r\nx\r\n")
+		require.NoError(t, conn.CloseWrite())
+		require.Equal(t, 400, s.status(conn), headers)
+	}
+	require.Empty(t, in.Take())
+}
+
+func TestStalledBodyTimesOut(t *testing.T) {
+	in := &processortest.Intake{}
+	s := serve(t, in, 300*time.Millisecond)
+	require.Equal(t, 408, s.status(s.send("POST /in", "Content-Length: 100", "x")))
+	require.Empty(t, in.Take())
+}
+
+func TestClientIsToldToComeBackWhenNothingWasStored(t *testing.T) {
+	for _, in := range []*processortest.Intake{
+		{Refusal: component.ErrBackPressure},
+		{BeforeCommit: func() error { return errors.New("disk full") }},
+	} {
+		s := serve(t, in, stallTimeout)
+		status, header := s.answer(s.send("POST /in", "Content-Length: 1", "x"))
+		require.Equal(t, 503, status)
+		require.Equal(t, "1", header.Get("Retry-After"))
+	}
+}
+
+func TestStoppingAnswersTheCallThatIsBeingCommitted(t *testing.T) {
+	committing, release := make(chan struct{}), make(chan struct{})
+	in := &processortest.Intake{BeforeCommit: func() error { close(committing); <-release; return nil }}
+	s := serve(t, in, stallTimeout)
+	conn := s.send("POST /in", "Content-Length: 1", "x")
+	<-committing
+	stopped := make(chan error)
+	go func() { stopped <- s.stop() }()
+	require.Eventually(t, func() bool {
+		probe, err := net.Dial("tcp", s.address)
+		return err != nil || probe.Close() != nil
+	}, time.Minute, time.Millisecond)
+	close(release)
+	require.Equal(t, 200, s.status(conn))
+	require.NoError(t, <-stopped)
+	require.Len(t, in.Take(), 1)
+}
+
+func TestListenSettingsThatCannotWork(t *testing.T) {
+	for _, config := range []listenConfig{
+		{Address: "8080", Path: "/", MaxBodySize: 1},
+		{Address: ":99999", Path: "/", MaxBodySize: 1},
+		{Address: ":80", Path: "in", MaxBodySize: 1},
+		{Address: ":80", Path: "/"},
+	} {
+		require.Len(t, config.Validate(schema.Surroundings{}), 1, config)
+	}
+}
