@@ -171,15 +171,6 @@ func (a *putAttempt) findStart(t *lockedTarget) error {
 // encode gives out the bytes that belong at the target's offset. They depend only on
 // the FlowFiles and on what precedes the offset, so every attempt gets the same.
 func (a *putAttempt) encode(t *lockedTarget, out io.Writer) error {
-	if t.Offset > 0 && t.files[0].Content.IsRecords() {
-		var last [1]byte
-		if _, err := t.file.ReadAt(last[:], t.Offset-1); err != nil {
-			return unavailable(err)
-		}
-		if last[0] != '\n' {
-			out = &onNewLine{out: out}
-		}
-	}
 	return buffered(out, func(w io.Writer) error {
 		return a.d.Write(w, documentBefore(t.file, t.Offset), t.files...)
 	})

@@ -23,7 +23,6 @@ func TestAppendTornAtAnyByteIsCompleted(t *testing.T) {
 	for before, want := range map[string]string{
 		"":       "{\"n\":1}\n{\"n\":2}\n",
 		"line\n": "line\n{\"n\":1}\n{\"n\":2}\n",
-		"open":   "open\n{\"n\":1}\n{\"n\":2}\n",
 	} {
 		p := newProject(t)
 		p.write("out/log", before)

@@ -30,22 +30,6 @@ func (w diskWriter) Write(p []byte) (int, error) {
 	return n, unavailable(err)
 }
 
-// onNewLine writes a line break before the first byte.
-type onNewLine struct {
-	out     io.Writer
-	started bool
-}
-
-func (w *onNewLine) Write(p []byte) (int, error) {
-	if !w.started && len(p) > 0 {
-		w.started = true
-		if _, err := io.WriteString(w.out, "\n"); err != nil {
-			return 0, err
-		}
-	}
-	return w.out.Write(p)
-}
-
 // skipper drops the bytes that are in the file already.
 type skipper struct {
 	out  *os.File
