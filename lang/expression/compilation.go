@@ -1,21 +1,15 @@
 package expression
 
 import (
-	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/compiler"
 	"github.com/expr-lang/expr/conf"
-	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/parser"
 
 	"github.com/weir/weir/lang/value"
 )
-
-// maxProblems keeps a long, wholly wrong expression from burying the first errors.
-const maxProblems = 20
 
 // compilation turns one expression's source into an Expr.
 type compilation struct {
@@ -28,10 +22,9 @@ type compilation struct {
 
 	variables   []variable
 	loops       []string // the names of the loops around the node, innermost last
-	nodes       int
-	metered     int  // how many loops and lets are around the node
-	unreachable int  // how many constant conditions rule the node out
-	varies      bool // something is read at run time
+	metered     int      // how many loops and lets are around the node
+	unreachable int      // how many constant conditions rule the node out
+	varies      bool     // something is read at run time
 }
 
 func (c *compilation) compile(want value.Type) *Expr {
@@ -63,15 +56,6 @@ func (c *compilation) compile(want value.Type) *Expr {
 }
 
 func (c *compilation) lower(written ast.Node) term {
-	// The parser shares nodes, as in a < b < c, so its own count can be far too low.
-	if c.nodes++; c.nodes > maxNodes {
-		if c.nodes == maxNodes+1 {
-			c.tooLarge()
-		}
-		t := unknownTerm()
-		t.written = t.node
-		return t
-	}
 	t := c.lowerNode(written)
 	t.written = written
 	return t
@@ -162,60 +146,9 @@ func (c *compilation) fits(t term, want types) bool {
 	if t.types == 0 || t.types&want != 0 && (!t.mixed || t.types.only(want)) {
 		return true
 	}
-	if c.nodes <= maxNodes {
+	if !c.full() {
 		c.errorf(spanOf(t.written), "Wrong type", "%s is %s, but %s is needed.%s",
 			label(t.written), t.types, want, sentence(conversionHint(t.written, t.types, want)))
 	}
 	return false
-}
-
-func (c *compilation) errorf(at file.Location, summary, format string, args ...any) term {
-	c.report(at, Problem{Summary: summary, Detail: fmt.Sprintf(format, args...)})
-	return unknownTerm()
-}
-
-func (c *compilation) report(at file.Location, p Problem) {
-	p.Start, p.End = c.offset(at.From), c.offset(at.To)
-	full := len(c.problems) >= maxProblems && (p.Warning || hasError(c.problems))
-	if !full && !slices.Contains(c.problems, p) {
-		c.problems = append(c.problems, p)
-	}
-}
-
-// offset turns one of expr's positions, which count characters, into bytes.
-func (c *compilation) offset(position int) int {
-	if c.offsets == nil {
-		c.offsets = make([]int, 0, len(c.source))
-		for i := range c.source {
-			c.offsets = append(c.offsets, i)
-		}
-	}
-	if position >= len(c.offsets) {
-		return len(c.source)
-	}
-	return c.offsets[max(position, 0)]
-}
-
-func (c *compilation) textAt(at file.Location) string {
-	return c.source[c.offset(at.From):c.offset(at.To)]
-}
-
-// spanOf covers a node's tokens, but for brackets at its ends, of which the tree knows nothing.
-func spanOf(written ast.Node) file.Location {
-	var s span
-	ast.Walk(&written, &s)
-	return s.Location
-}
-
-type span struct{ file.Location }
-
-func (s *span) Visit(node *ast.Node) {
-	at := (*node).Location()
-	if _, misplaced := (*node).(*ast.ConditionalNode); misplaced || at.To == 0 {
-		return // its location is the token after it
-	}
-	if s.To == 0 {
-		s.Location = at
-	}
-	s.From, s.To = min(s.From, at.From), max(s.To, at.To)
 }

@@ -44,7 +44,7 @@ func appendStep(n ast.Node, open ast.Node, part term) ast.Node {
 	if part.attribute != nil {
 		name := *part.attribute
 		return call1(func(env any) any {
-			text, ok := flowFileOf(env).Attribute(name)
+			text, ok := flowFileIn(env).Attribute(name)
 			if !ok {
 				panic(&failure{n, missing(written)})
 			}

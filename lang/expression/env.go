@@ -27,6 +27,18 @@ type Record interface {
 	Object() (*value.Object, error)
 }
 
+// RecordOf lets an object serve as a Record.
+func RecordOf(object *value.Object) Record { return objectRecord{object} }
+
+type objectRecord struct{ object *value.Object }
+
+func (r objectRecord) Object() (*value.Object, error) { return r.object, nil }
+
+func (r objectRecord) Field(name string) (any, error) {
+	v, _ := r.object.Get(name)
+	return v, nil
+}
+
 // Env is what an expression runs against. One goroutine owns it and reuses it.
 type Env struct {
 	FlowFile FlowFile
@@ -74,7 +86,7 @@ func withoutExcerpt(err error) error {
 	return err
 }
 
-func flowFileOf(env any) FlowFile {
+func flowFileIn(env any) FlowFile {
 	flowFile := env.(*Env).FlowFile
 	if flowFile == nil {
 		panic(&failure{cause: errors.New("there is no FlowFile here")})
@@ -82,7 +94,7 @@ func flowFileOf(env any) FlowFile {
 	return flowFile
 }
 
-func recordOf(env any) Record {
+func recordIn(env any) Record {
 	record := env.(*Env).Record
 	if record == nil {
 		panic(&failure{cause: errors.New("there is no record here")})

@@ -123,7 +123,7 @@ func TestBoolRefusesAnythingElse(t *testing.T) {
 	require.EqualError(t, err, `record.type is the text "Temperature", not a bool`)
 }
 
-type brokenRecord struct{ fields }
+type brokenRecord struct{ Record }
 
 var errBroken = errors.New("broken cell")
 
@@ -184,7 +184,7 @@ func TestCommonExpressionsHardlyAllocate(t *testing.T) {
 
 func BenchmarkEval(b *testing.B) {
 	env := testEnv()
-	env.Record = fields{&value.Object{Keys: []string{"type", "value", "status"}, Values: []any{"Temperature", 71.5, 503}}}
+	env.Record = RecordOf(&value.Object{Keys: []string{"type", "value", "status"}, Values: []any{"Temperature", 71.5, 503}})
 	for _, c := range commonExpressions {
 		e := compiled(b, c.source, floatScope())
 		b.Run(c.source, func(b *testing.B) {

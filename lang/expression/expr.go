@@ -21,17 +21,6 @@ type Scope struct {
 	NoFlowFile bool
 }
 
-// Problem is an error or a warning about a span of an expression's source.
-type Problem struct {
-	Start, End      int // byte offsets
-	Warning         bool
-	Summary, Detail string
-}
-
-func hasError(problems []Problem) bool {
-	return slices.ContainsFunc(problems, func(p Problem) bool { return !p.Warning })
-}
-
 // Expr is a compiled expression, safe for concurrent use.
 type Expr struct {
 	source   string

@@ -22,14 +22,6 @@ func (attributes) Identifier() string                      { return "f-1" }
 func (attributes) Size() int64                             { return 42 }
 func (attributes) CreatedAt() time.Time                    { return testTime.Add(-time.Hour) }
 
-type fields struct{ object *value.Object }
-
-func (f fields) Object() (*value.Object, error) { return f.object, nil }
-func (f fields) Field(name string) (any, error) {
-	v, _ := f.object.Get(name)
-	return v, nil
-}
-
 // testTime is on a clock that no result may show.
 var testTime = time.Date(2027, time.March, 1, 21, 30, 0, 123456789, time.FixedZone("host", -5*3600))
 
@@ -62,7 +54,7 @@ func testEnv() *Env {
 	record.Add("day", value.DateOf(testTime))
 	return &Env{
 		FlowFile: attributes{"source": "plant-1", "device": "d7", "count": "12", "mime.type": "text/csv", "empty": ""},
-		Record:   fields{record},
+		Record:   RecordOf(record),
 		Now:      func() time.Time { return testTime },
 	}
 }

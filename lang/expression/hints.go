@@ -4,8 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/agext/levenshtein"
 	"github.com/expr-lang/expr/ast"
+
+	"github.com/weir/weir/lang/suggest"
 )
 
 // sentence makes a hint follow another sentence.
@@ -16,19 +17,12 @@ func sentence(hint string) string {
 	return " " + strings.ToUpper(hint[:1]) + hint[1:] + "."
 }
 
-// didYouMean returns a sentence that names the nearest candidate, if one is near.
-func didYouMean(name string, candidates []string) string {
-	plain := func(s string) string { return strings.ReplaceAll(strings.ToLower(s), "_", "") }
-	best, least := "", min(3, len(name)/2+1)
-	for _, candidate := range candidates {
-		if distance := levenshtein.Distance(plain(shorten(name)), plain(candidate), nil); distance < least {
-			best, least = candidate, distance
-		}
+// didYouMean is suggest.Hint without its list, for names that are not a closed choice.
+func didYouMean(name string, known []string) string {
+	if closest := suggest.Closest(shorten(name), known); closest != "" {
+		return suggest.Hint(closest, []string{closest})
 	}
-	if best == "" {
-		return ""
-	}
-	return fmt.Sprintf(" Did you mean %q?", best)
+	return ""
 }
 
 // conversionHint says how to get from one type to another, if there is a way.

@@ -46,9 +46,9 @@ func newLayout(source string, rewrite func(flags, letter string) (string, error)
 		l.letters += letter
 		text, err := rewrite(flags, letter)
 		switch {
-		case letter == "" || !strings.Contains(allDirectives, letter) || strings.Contains(flags, ":") && letter != "z":
+		case !strings.ContainsAny(letter, allDirectives) || strings.Contains(flags, ":") && letter != "z":
 			problem = fmt.Errorf("%s is not a directive of a layout", directive)
-		case flags != "" && strings.Contains("fLN", letter):
+		case flags != "" && strings.ContainsAny(letter, "fLN"):
 			problem = fmt.Errorf("%s is not a directive of a layout; %%L is milliseconds, %%f microseconds and %%N nanoseconds", directive)
 		case err != nil:
 			problem = err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/expr-lang/expr/ast"
 
+	"github.com/weir/weir/lang/suggest"
 	"github.com/weir/weir/lang/value"
 )
 
@@ -18,9 +19,9 @@ var (
 	flowFileKeys  = []string{"id", "size", "created"}
 	flowFileTypes = []types{stringType, intType, timestampType}
 	flowFileReads = []func(env any) any{
-		func(env any) any { return flowFileOf(env).Identifier() },
-		func(env any) any { return int(flowFileOf(env).Size()) },
-		func(env any) any { return flowFileOf(env).CreatedAt().UTC() },
+		func(env any) any { return flowFileIn(env).Identifier() },
+		func(env any) any { return int(flowFileIn(env).Size()) },
+		func(env any) any { return flowFileIn(env).CreatedAt().UTC() },
 	}
 )
 
@@ -72,7 +73,7 @@ func (c *compilation) name(n *ast.IdentifierNode) term {
 	switch n.Value {
 	case "record":
 		return c.meter(c.read(objectType, func(env any) any {
-			object, err := recordOf(env).Object()
+			object, err := recordIn(env).Object()
 			return must(n, object, err)
 		}))
 	case "attr":
@@ -91,7 +92,7 @@ func (c *compilation) name(n *ast.IdentifierNode) term {
 }
 
 func allAttributes(env any) any {
-	attributes := maps.Collect(flowFileOf(env).Attributes())
+	attributes := maps.Collect(flowFileIn(env).Attributes())
 	object := &value.Object{}
 	for _, name := range slices.Sorted(maps.Keys(attributes)) {
 		object.Add(name, attributes[name])
@@ -106,6 +107,8 @@ func (c *compilation) unknownName(n *ast.IdentifierNode) term {
 	}
 	hint := didYouMean(n.Value, names)
 	switch {
+	case n.Value == "null":
+		hint = " Write nil."
 	case library()[n.Value] != nil && c.scope.Record == nil:
 		hint = fmt.Sprintf(" To call the function, write %s(...).", n.Value)
 	case hint == "" && c.scope.Record != nil:
@@ -147,12 +150,12 @@ func (c *compilation) rootMember(n *ast.MemberNode, root *ast.IdentifierNode) te
 }
 
 func readField(n ast.Node, env any, name string) any {
-	v, err := recordOf(env).Field(name)
+	v, err := recordIn(env).Field(name)
 	return must(n, v, err)
 }
 
 func readAttribute(env any, name string) any {
-	if text, ok := flowFileOf(env).Attribute(name); ok {
+	if text, ok := flowFileIn(env).Attribute(name); ok {
 		return text
 	}
 	return nil
@@ -168,13 +171,10 @@ func (c *compilation) fieldType(n ast.Node, name string) types {
 	for i, f := range schema.Fields {
 		names[i] = f.Name
 	}
-	hint := didYouMean(name, names)
 	if schema.Closed {
-		if hint == "" && len(names) > 0 {
-			hint = " They have " + shorten(strings.Join(names, ", ")) + "."
-		}
-		return c.errorf(spanOf(n), "Unknown field", "The records here have no field %q.%s", name, hint).types
+		return c.errorf(spanOf(n), "Unknown field", "The records here have no field %q.%s", name, suggest.Hint(name, names)).types
 	}
+	hint := didYouMean(name, names)
 	if hint == "" {
 		hint = " If the name is right, add it to the reader's fields to say so."
 	}
@@ -208,7 +208,7 @@ func (c *compilation) constantMember(n ast.Node, root, name string) term {
 		c.reads.constants = append(c.reads.constants, path)
 		return c.errorf(spanOf(n), "Sensitive value", "%s is sensitive, so an expression cannot read it.", path)
 	case !found:
-		return c.errorf(spanOf(n), "Unknown name", "There is no %s.%s", path, didYouMean(name, c.constants(root).Keys))
+		return c.errorf(spanOf(n), "Unknown name", "There is no %s.%s", path, suggest.Hint(name, c.constants(root).Keys))
 	}
 	c.reads.constants = append(c.reads.constants, path)
 	return constantTerm(v)

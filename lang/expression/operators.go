@@ -148,7 +148,7 @@ func (c *compilation) operation(n *ast.BinaryNode, o *operator, result types, le
 	case left.attribute != nil && isText && (n.Operator == "==" || n.Operator == "!="):
 		name, want := *left.attribute, n.Operator == "=="
 		return c.read(boolType, func(env any) any {
-			found, ok := flowFileOf(env).Attribute(name)
+			found, ok := flowFileIn(env).Attribute(name)
 			return (ok && found == text) == want
 		})
 	case right.constant && !left.constant && c.metered == 0:
@@ -210,16 +210,16 @@ func (c *compilation) resultOf(n *ast.BinaryNode, o *operator, left, right term)
 			}
 		}
 	}
-	if result != 0 {
-		if left.mixed && left.types&^leftFits != 0 {
-			left.types &^= leftFits
-		} else if right.mixed && right.types&^rightFits != 0 {
-			right.types &^= rightFits
-		} else {
-			return result, true
-		}
+	switch {
+	case result == 0:
+	case left.mixed && left.types&^leftFits != 0:
+		left.types &^= leftFits
+	case right.mixed && right.types&^rightFits != 0:
+		right.types &^= rightFits
+	default:
+		return result, true
 	}
-	if c.nodes <= maxNodes {
+	if !c.full() {
 		c.errorf(spanOf(n), "Mismatched types", "%s: %s.%s", label(n),
 			fmt.Sprintf(o.mismatch, left.types, right.types), sentence(mismatchHint(n, left, right)))
 	}

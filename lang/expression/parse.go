@@ -2,6 +2,7 @@ package expression
 
 import (
 	"errors"
+	"iter"
 	"regexp"
 	"strings"
 
@@ -42,7 +43,32 @@ func (c *compilation) parse() ast.Node {
 		c.syntaxError(err)
 		return nil
 	}
+	if !withinNodeLimit(tree.Node) {
+		c.tooLarge()
+		return nil
+	}
 	return tree.Node
+}
+
+// withinNodeLimit counts a node each time that it is used. The parser counts it once,
+// though in a < b < c it shares b, and nesting that doubles the work at each level.
+func withinNodeLimit(root ast.Node) (within bool) {
+	var count nodeCount
+	defer func() {
+		if count > maxNodes {
+			_ = recover() // ast.Walk has no other way to stop
+		}
+	}()
+	ast.Walk(&root, &count)
+	return true
+}
+
+type nodeCount int
+
+func (n *nodeCount) Visit(*ast.Node) {
+	if *n++; *n > maxNodes {
+		panic("too many nodes")
+	}
 }
 
 func (c *compilation) tooLarge() {
@@ -79,7 +105,8 @@ func (c *compilation) syntaxError(err error) {
 	case message == "invalid char escape":
 		message, hint = "unknown escape", "double the backslash, or put the text between backticks, as in `\\d+`"
 	}
-	c.errorf(located.Location, "Invalid expression", "%s%s", sentence(strings.TrimSuffix(message, "."))[1:], sentence(hint))
+	c.errorf(located.Location, "Invalid expression", "%s",
+		strings.TrimSpace(sentence(strings.TrimSuffix(message, "."))+sentence(hint)))
 }
 
 // numberBefore finds a bad number, which the parser reports at the token after it.
@@ -93,7 +120,7 @@ func (c *compilation) numberBefore(position int) (at file.Location) {
 }
 
 // tokens yields the tokens of source up to its end or its first lexical error.
-func tokens(source string) func(yield func(lexer.Token) bool) {
+func tokens(source string) iter.Seq[lexer.Token] {
 	return func(yield func(lexer.Token) bool) {
 		l := lexer.New()
 		l.Reset(file.NewSource(source))

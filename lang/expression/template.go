@@ -149,7 +149,8 @@ func (t *Template) render(env *Env, check func(before, value []byte) error) (str
 	if len(t.parts) == 0 {
 		return t.head, nil
 	}
-	text := append(env.rendered[:0], t.head...)
+	text := env.rendered[:0]
+	text = append(text, t.head...)
 	for _, p := range t.parts {
 		start := len(text)
 		var err error

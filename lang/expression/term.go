@@ -82,7 +82,7 @@ func (c *compilation) fold(at ast.Node, result types, compute func() any) (folde
 }
 
 func (c *compilation) alwaysFails(at ast.Node, err error) {
-	if c.unreachable == 0 && c.nodes <= maxNodes {
+	if c.unreachable == 0 && !c.full() {
 		c.errorf(spanOf(at), "Invalid value", "%s.", err)
 	}
 }

@@ -42,7 +42,7 @@ func ParseDecimal(text string) (Decimal, error) {
 	}
 	number, _, err := apd.NewFromString(text)
 	switch {
-	case number == nil && !hasExponent(text), number != nil && number.Form != apd.Finite:
+	case number == nil && !exponentNotation.MatchString(text), number != nil && number.Form != apd.Finite:
 		return Decimal{}, fmt.Errorf("%.40q is not a decimal number", text)
 	case err != nil || !inDecimalRange(number):
 		return Decimal{}, fmt.Errorf("%.40q is out of range: %w", text, errDecimalRange)
@@ -50,9 +50,7 @@ func ParseDecimal(text string) (Decimal, error) {
 	return Decimal{number}, nil
 }
 
-// hasExponent tells a number that apd refuses for its size from text that is no number.
-func hasExponent(text string) bool { return exponentNotation.MatchString(text) }
-
+// exponentNotation tells a number that apd refuses for its size from text that is no number.
 var exponentNotation = regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$`)
 
 func inDecimalRange(number *apd.Decimal) bool {
@@ -65,7 +63,7 @@ func (d Decimal) Append(dst []byte) []byte {
 	switch e := d.number.Exponent; {
 	case e > 0 && d.number.IsZero():
 		return append(dst, '0') // not 000, which JSON forbids
-	case e > maxPlainExponent || e < -maxPlainExponent:
+	case e > maxPlainExponent || e < -maxPlainExponent || e > 0 && d.number.NumDigits()+int64(e) > MaxDecimalDigits:
 		return d.number.Append(dst, 'e')
 	}
 	return d.number.Append(dst, 'f')

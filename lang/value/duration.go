@@ -12,13 +12,14 @@ func ParseDuration(text string) (time.Duration, error) {
 		return 0, fmt.Errorf("%s is not a duration such as 30s, 1h30m or 7d, of at most 292 years", Excerpt(text))
 	}
 	days, rest, hasDays := strings.Cut(text, "d")
-	if !hasDays {
+	switch {
+	case !hasDays:
 		days, rest = "0", text
-	} else if rest == "" {
+	case rest == "":
 		rest = "0"
-	} else if strings.HasPrefix(days, "-") {
+	case strings.HasPrefix(days, "-"):
 		rest = "-" + rest
-	} else {
+	default:
 		rest = "+" + rest // so that a sign of its own is refused
 	}
 	dayAsHour, dayErr := time.ParseDuration(days + "h")
