@@ -36,6 +36,7 @@ func newRootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	root.AddCommand(
+		newEvalCommand(),
 		newVersionCommand(),
 	)
 	return root
