@@ -37,6 +37,8 @@ func newRootCommand() *cobra.Command {
 	})
 	root.AddCommand(
 		newEvalCommand(),
+		newValidateCommand(),
+		newGraphCommand(),
 		newVersionCommand(),
 	)
 	return root

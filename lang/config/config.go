@@ -1,0 +1,168 @@
+// Package config compiles a project's HCL files into a checked graph.
+//
+// It goes through four stages, and each carries on past a fault so that one run reports
+// them all. A faulty value becomes unknown, and what depends on an unknown is not judged.
+//
+//  1. Read: parse the files and check the shape of each block (files.go, declarations.go).
+//  2. Evaluate: expand for_each and modules and work out every value. A name is evaluated
+//     when it is first read, so the order of blocks means nothing (scope.go, evaluate.go).
+//  3. Wire: resolve from through the modules' ports (wiring.go, outlets.go).
+//  4. Check: follow payloads and record fields along the connections, and compile the
+//     expressions against them (payloads.go, fields.go).
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty/function"
+
+	"github.com/weir/weir/lang/graph"
+	"github.com/weir/weir/lang/schema"
+)
+
+// Options chooses the parameter values of a project.
+type Options struct {
+	// Environment names an environment. Without it the default one serves, if there is one.
+	Environment string
+	// Params overrides parameters, each as it is typed after --param NAME=.
+	Params map[string]string
+	// AllowUnset treats a parameter without a value as unknown, unless an environment is
+	// chosen. The graph then has gaps: it can be drawn, but not run.
+	AllowUnset bool
+}
+
+// Project is a compiled project.
+type Project struct {
+	// Graph is nil if a diagnostic is an error.
+	Graph *graph.Graph
+	// Files holds the text that the diagnostics point into, with sensitive values masked.
+	Files Files
+	// Environment is the chosen one, or nil.
+	Environment *Environment
+	// Secrets holds the values that Options.Params gave to sensitive parameters, under
+	// the reference that stands for each in the graph: "param:NAME".
+	Secrets map[string]string
+	// Unset lists the parameters that Options.AllowUnset left unknown.
+	Unset []string
+}
+
+// Load compiles the project in dir. The Project is never nil, and the diagnostics are sorted.
+func Load(dir string, catalog *schema.Catalog, opts Options) (*Project, hcl.Diagnostics) {
+	files := openProject(dir, catalog)
+	defer files.close()
+	project, found := compile(files, opts)
+	return files.conclude(project, found)
+}
+
+// Validate is Load that, unless opts names an environment, checks every other one too.
+// A problem that only some environments have names them.
+func Validate(dir string, catalog *schema.Catalog, opts Options) (*Project, hcl.Diagnostics) {
+	files := openProject(dir, catalog)
+	defer files.close()
+	opts.AllowUnset = true
+	project, found := compile(files, opts)
+	if opts.Environment != "" || files.top == nil {
+		return files.conclude(project, found)
+	}
+
+	environments := files.top.names(environmentBlock)
+	seenIn := map[problemKey][]string{}
+	for _, name := range environments {
+		opts.Environment = name
+		_, more := compile(files, opts)
+		for key := range more.seen {
+			seenIn[key] = append(seenIn[key], name)
+		}
+		found.add(more.list...)
+	}
+	for _, d := range found.list {
+		if names := seenIn[keyOf(d)]; len(names) > 0 && len(names) < len(environments) {
+			d.Detail += fmt.Sprintf(" (In environment %s.)", strings.Join(names, ", "))
+		}
+	}
+	return files.conclude(project, found)
+}
+
+// compiler holds one evaluation of a project, for one environment.
+type compiler struct {
+	problems
+	files     *projectFiles
+	functions map[string]function.Function
+	project   *Project
+
+	bodies     []*scope // of the project, and of each flow and module instance
+	services   map[graph.Address]*service
+	processors []*processor
+	outlets    []*outlets
+	// deferred holds checks that wait until every name has its value.
+	deferred []func()
+	// sensitiveTexts are the literal values of sensitive parameters.
+	sensitiveTexts []string
+}
+
+func compile(files *projectFiles, opts Options) (*Project, *problems) {
+	c := &compiler{
+		files:    files,
+		project:  &Project{Secrets: map[string]string{}},
+		services: map[graph.Address]*service{},
+	}
+	if files.top == nil {
+		return c.project, &c.problems
+	}
+	c.functions = functions(files.root)
+
+	top := c.newBody(nil, "", files.top)
+	c.declareProjectParameters(top, opts)
+	for _, flow := range files.top.all(flowBlock) {
+		c.forEach(flow, top, func(address graph.Address, outer *scope) {
+			c.newBody(outer, address, flow.body)
+		})
+	}
+	// Evaluating a module adds its body to the list.
+	for i := 0; i < len(c.bodies); i++ {
+		c.evaluateAll(c.bodies[i])
+	}
+	for _, check := range c.deferred {
+		check()
+	}
+	slices.SortStableFunc(c.processors, func(a, b *processor) int { return cmp.Compare(a.Address, b.Address) })
+
+	c.wire()
+	order := upstreamFirst(c.processors)
+	c.checkPayloads(order)
+	c.checkFields(order)
+	c.project.Graph = c.graph()
+	return c.project, &c.problems
+}
+
+func (c *compiler) graph() *graph.Graph {
+	g := &graph.Graph{Project: "default", Services: []*graph.Service{}, Processors: []*graph.Processor{}}
+	if names := c.files.top.names(projectBlock); len(names) > 0 {
+		g.Project = names[0]
+	}
+	listed := map[graph.Address]bool{}
+	var list func(graph.Address)
+	list = func(address graph.Address) {
+		if s := c.services[address]; !listed[address] {
+			listed[address] = true
+			for _, needed := range s.settings.services {
+				list(needed)
+			}
+			g.Services = append(g.Services, s.Service)
+		}
+	}
+	for _, address := range sortedKeys(c.services) {
+		list(address)
+	}
+	for _, p := range c.processors {
+		g.Processors = append(g.Processors, p.Processor)
+	}
+	return g
+}
+
+func sortedKeys[K cmp.Ordered, V any](m map[K]V) []K { return slices.Sorted(maps.Keys(m)) }

@@ -1,0 +1,138 @@
+package config
+
+import (
+	"slices"
+
+	"github.com/weir/weir/lang/expression"
+	"github.com/weir/weir/lang/schema"
+	"github.com/weir/weir/lang/value"
+)
+
+// fieldState is what is known of the records at a processor. A nil schema means that no
+// records have been found to get there.
+type fieldState struct {
+	arrive, seen, leave *value.Schema // before its reader, after it, and after the processor
+	visible             expression.Scope
+	result              *checked
+}
+
+// checkFields follows record fields along the connections. What a processor sees only
+// ever widens, so a cycle settles; its expressions are judged against the final state.
+func (c *compiler) checkFields(order []*processor) {
+	for _, p := range order {
+		if p.spec != nil {
+			p.fields.visible, p.Constants = c.constants(p.settings)
+		}
+	}
+	settle(order, updateFields)
+	for _, p := range order {
+		if p.spec == nil {
+			continue
+		}
+		around := schema.Surroundings{Fields: p.Fields}
+		if writer := p.writer.service; writer != nil {
+			around.Writer = writer.Type
+		}
+		c.reportChecked(p.settings, *p.fields.result, around)
+	}
+}
+
+func updateFields(p *processor) (changed bool) {
+	if p.spec == nil {
+		return false
+	}
+	state := &p.fields
+	arrive := state.arrive
+	for _, source := range p.from {
+		if source.carries&recordsPayload != 0 {
+			arrive = widen(arrive, source.fields())
+		}
+	}
+	if p.arrives&unknownPayload != 0 {
+		arrive = &value.Schema{}
+	}
+	seen := arrive
+	if p.arrives&bytesPayload != 0 && p.works == recordsPayload {
+		read := &value.Schema{}
+		if p.reader.service != nil {
+			read = &p.reader.service.fields
+		}
+		seen = widen(read, arrive)
+	}
+	if state.result != nil && sameFields(arrive, state.arrive) && sameFields(seen, state.seen) {
+		return false
+	}
+	state.arrive, state.seen = arrive, seen
+	if seen != nil {
+		p.Fields = *seen
+	}
+	state.visible.Record = &p.Fields
+	state.result = new(p.settings.check(state.visible))
+
+	state.leave = &value.Schema{}
+	if shaper, ok := state.result.config.(schema.Shaper); ok {
+		state.leave = new(shaper.OutputFields(p.Fields))
+	} else if _, shapes := p.spec.NewConfig().(schema.Shaper); !shapes && p.works == recordsPayload {
+		state.leave = seen
+	}
+	return true
+}
+
+func (out *port) fields() *value.Schema {
+	switch state := &out.processor.fields; out.name {
+	case schema.Original:
+		return state.arrive
+	case schema.Failure:
+		return state.seen
+	default:
+		return state.leave
+	}
+}
+
+// widen returns what holds for the records of both a and b.
+func widen(a, b *value.Schema) *value.Schema {
+	if a == nil {
+		return b
+	}
+	if b == nil || sameFields(a, b) {
+		return a
+	}
+	both := &value.Schema{Closed: a.Closed && b.Closed}
+	both.Declared = (a.Declared || b.Declared) && (a.Declared || a.Closed) && (b.Declared || b.Closed)
+	// A closed schema has no say in the type of a field that it lacks: there the field is nil.
+	commonType := func(t value.Type, other *value.Schema, otherType value.Type, listed bool) value.Type {
+		if t == otherType || other.Closed && !listed {
+			return t
+		}
+		return value.Any
+	}
+	if a.Closed {
+		both.Rest = b.Rest
+	} else {
+		both.Rest = commonType(a.Rest, b, b.Rest, false)
+	}
+	onlyInB := make(map[string]value.Type, len(b.Fields))
+	for _, f := range b.Fields {
+		onlyInB[f.Name] = f.Type
+	}
+	for _, f := range a.Fields {
+		t, listed := onlyInB[f.Name]
+		if delete(onlyInB, f.Name); !listed {
+			t = b.Rest
+		}
+		both.Fields = append(both.Fields, value.Field{Name: f.Name, Type: commonType(f.Type, b, t, listed)})
+	}
+	for _, f := range b.Fields {
+		if _, only := onlyInB[f.Name]; only {
+			both.Fields = append(both.Fields, value.Field{Name: f.Name, Type: commonType(f.Type, a, a.Rest, false)})
+		}
+	}
+	return both
+}
+
+func sameFields(a, b *value.Schema) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return a.Closed == b.Closed && a.Declared == b.Declared && a.Rest == b.Rest && slices.Equal(a.Fields, b.Fields)
+}

@@ -1,0 +1,148 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/weir/weir/lang/schema"
+)
+
+const lockFile = "weir.lock.hcl"
+
+// projectFiles reads a project. What it holds is the same in every environment.
+type projectFiles struct {
+	problems
+	catalog *schema.Catalog
+	dir     string
+	root    *os.Root // nothing outside it is read
+	texts   Files
+	top     *body // nil if the project could not be read
+	// directories holds the body of the project and of each module, by its path from the root.
+	directories map[string]*body
+	masked      map[hcl.Range]bool
+}
+
+func openProject(dir string, catalog *schema.Catalog) *projectFiles {
+	f := &projectFiles{
+		catalog: catalog, dir: dir, texts: Files{}, directories: map[string]*body{}, masked: map[hcl.Range]bool{},
+	}
+	var err error
+	if f.root, err = os.OpenRoot(dir); err == nil {
+		f.top, err = f.directory(".", projectLevel)
+	}
+	if err != nil {
+		f.errorf(nowhere, "Cannot read the project", "%s: %v. A project is a directory of *.hcl files.", dir, cause(err))
+	}
+	return f
+}
+
+func (f *projectFiles) close() {
+	if f.root != nil {
+		_ = f.root.Close() // it was only read
+	}
+}
+
+// cause drops the name of the system call from an error.
+func cause(err error) error {
+	if inner, ok := errors.AsType[*fs.PathError](err); ok {
+		return inner.Err
+	}
+	return err
+}
+
+// directory reads the files of the project or a module. The body is nil if one of them
+// has a syntax error: every name in that file would seem to be missing.
+func (f *projectFiles) directory(dir string, at level) (*body, error) {
+	if known, ok := f.directories[dir]; ok {
+		return known, nil
+	}
+	entries, err := fs.ReadDir(f.root.FS(), dir)
+	if err != nil {
+		return nil, err
+	}
+	var parsed []*hclsyntax.Body
+	intact := true
+	for _, entry := range entries {
+		name := entry.Name()
+		if entry.IsDir() || !IsSourceFile(name) || strings.HasSuffix(name, ".test.hcl") {
+			continue
+		}
+		saved, err := f.root.ReadFile(path.Join(dir, name))
+		if err != nil {
+			return nil, fmt.Errorf("%s: %s", name, cause(err).Error())
+		}
+		shown := filepath.Join(f.dir, dir, name)
+		f.texts[shown] = sourceText(saved)
+		file, diags := parse(shown, f.texts[shown])
+		f.add(diags...)
+		parsed, intact = append(parsed, file), intact && file != nil
+	}
+	if len(parsed) == 0 {
+		return nil, errors.New("there is no *.hcl file in it")
+	}
+	var b *body
+	if intact {
+		b = f.declareFiles(dir, at, parsed)
+	}
+	f.directories[dir] = b
+	return b, nil
+}
+
+// IsSourceFile reports whether a file with this name is HCL that a user writes.
+func IsSourceFile(name string) bool {
+	return strings.HasSuffix(name, ".hcl") && !strings.HasPrefix(name, ".") && name != lockFile
+}
+
+// withoutBOM decodes a file by its byte order mark, and leaves one without a mark alone.
+func withoutBOM(saved []byte) []byte {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), saved) // these decoders never fail
+	return text
+}
+
+// sourceText also unifies line endings, which would otherwise reach the graph through heredocs.
+func sourceText(saved []byte) []byte {
+	return bytes.ReplaceAll(withoutBOM(saved), []byte("\r\n"), []byte("\n"))
+}
+
+// parse returns no body after a syntax error, and only the first such error: those that
+// follow it are mostly its echoes.
+func parse(name string, text []byte) (*hclsyntax.Body, hcl.Diagnostics) {
+	file, diags := hclsyntax.ParseConfig(text, name, hcl.InitialPos)
+	for i, d := range diags {
+		if d.Severity == hcl.DiagError && d.Summary != "Attribute redefined" {
+			return nil, diags[:i+1]
+		}
+	}
+	return file.Body.(*hclsyntax.Body), diags
+}
+
+// conclude joins the problems of the files with those of their evaluation.
+func (f *projectFiles) conclude(project *Project, found *problems) (*Project, hcl.Diagnostics) {
+	f.warnOfUnusedParameters()
+	f.add(found.list...)
+	sortDiagnostics(f.list)
+	if f.list.HasErrors() {
+		project.Graph = nil
+	}
+	for at := range f.masked {
+		text := at.SliceBytes(f.texts[at.Filename])
+		for i := range text {
+			if text[i] != '\n' {
+				text[i] = '*'
+			}
+		}
+	}
+	project.Files = f.texts
+	return project, f.list
+}

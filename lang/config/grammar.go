@@ -1,0 +1,178 @@
+package config
+
+import (
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/weir/weir/lang/schema"
+)
+
+// The types of block.
+const (
+	projectBlock     = "project"
+	parameterBlock   = "parameter"
+	validationBlock  = "validation"
+	contextBlock     = "parameter_context"
+	environmentBlock = "environment"
+	serviceBlock     = "service"
+	flowBlock        = "flow"
+	processorBlock   = "processor"
+	queueBlock       = "queue"
+	retryBlock       = "retry"
+	moduleBlock      = "module"
+	inputBlock       = "input"
+	outputBlock      = "output"
+	localsBlock      = "locals"
+)
+
+// level is a place where blocks are declared.
+type level struct {
+	where  string
+	blocks []string
+}
+
+var (
+	projectLevel = level{"at the top level of a project", []string{
+		projectBlock, parameterBlock, contextBlock, environmentBlock, serviceBlock, flowBlock, localsBlock,
+	}}
+	flowLevel   = level{"inside a flow", []string{processorBlock, moduleBlock, serviceBlock, localsBlock}}
+	moduleLevel = level{"at the top level of a module", append([]string{parameterBlock, inputBlock, outputBlock}, flowLevel.blocks...)}
+)
+
+// grammar is what a type of block may hold. A component's Spec adds its properties.
+type grammar struct {
+	labels   []string
+	args     []string
+	required []string
+	blocks   []string
+	settings *schema.Spec // further arguments
+	planned  []string     // arguments that are not supported yet
+}
+
+var (
+	named = []string{"NAME"}
+	typed = []string{"TYPE", "NAME"}
+)
+
+var grammars = map[string]grammar{
+	projectBlock:     {labels: named},
+	parameterBlock:   {labels: named, args: []string{"type", "default"}, settings: parameterSpec, blocks: []string{validationBlock}},
+	validationBlock:  {required: []string{"condition", "error_message"}},
+	contextBlock:     {labels: named, args: []string{"values", "inherits"}},
+	environmentBlock: {labels: named, settings: environmentSpec},
+	serviceBlock:     {labels: typed, args: []string{"for_each"}},
+	flowBlock:        {labels: named, args: []string{"for_each", "description"}},
+	processorBlock: {
+		labels: typed, args: []string{"for_each", "from", "reader", "writer"},
+		settings: processorSpec, blocks: []string{queueBlock, retryBlock},
+	},
+	queueBlock:  {settings: queueSpec, planned: []string{"balance", "backend"}},
+	retryBlock:  {settings: retrySpec},
+	moduleBlock: {labels: named, args: []string{"for_each", "parameters", "inputs"}, required: []string{"source"}, settings: moduleSpec},
+	inputBlock:  {labels: named, args: []string{"description"}},
+	outputBlock: {labels: named, args: []string{"description"}, required: []string{"from"}},
+	localsBlock: {},
+}
+
+var plannedBlocks = []string{"moved", "removed", "report", "alert"}
+
+// ProcessorArguments lists what every processor accepts, which its own properties cannot be called.
+func ProcessorArguments() []string {
+	g := grammars[processorBlock].with(processorSpec)
+	return slices.Concat(g.args, g.blocks)
+}
+
+// with adds a Spec's properties to the arguments.
+func (g grammar) with(spec *schema.Spec) grammar {
+	if spec == nil {
+		return g
+	}
+	g.args, g.required = slices.Clone(g.args), slices.Clone(g.required)
+	for _, p := range spec.Properties() {
+		if p.Required {
+			g.required = append(g.required, p.Name)
+		} else {
+			g.args = append(g.args, p.Name)
+		}
+	}
+	return g
+}
+
+var namePattern = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
+
+const nameRule = "A name starts with a lower-case letter, and goes on with lower-case letters, digits and underscores."
+
+// The scopes: the first word of a reference to anything but a processor.
+const (
+	paramScope   = "param"
+	localScope   = "local"
+	serviceScope = "service"
+	moduleScope  = "module"
+	inputScope   = "input"
+	eachScope    = "each"
+	pathScope    = "path"
+	// processorScope holds the names that are read without a first word.
+	processorScope = ""
+)
+
+var scopeNames = []string{paramScope, localScope, serviceScope, moduleScope, inputScope, eachScope, pathScope}
+
+// keywords could be declared as a processor's name, but HCL would not read them as one.
+var keywords = []string{"true", "false", "null", "for"}
+
+// The plain arguments of the language's own blocks are declared and decoded like a
+// component's properties.
+var (
+	parameterSpec   = specOf[parameterSettings]()
+	environmentSpec = specOf[environmentSettings]()
+	processorSpec   = specOf[processorSettings]()
+	queueSpec       = specOf[queueSettings]()
+	retrySpec       = specOf[retrySettings]()
+	moduleSpec      = specOf[moduleSettings]()
+)
+
+func specOf[T any]() *schema.Spec { return &schema.Spec{NewConfig: func() any { return new(T) }} }
+
+type parameterSettings struct {
+	Description string `weir:"description"`
+	Sensitive   bool   `weir:"sensitive"`
+}
+
+type environmentSettings struct {
+	Context string        `weir:"context"`
+	Address string        `weir:"address"`
+	Token   schema.Secret `weir:"token"`
+	Default bool          `weir:"default"`
+}
+
+type processorSettings struct {
+	Drop        []string      `weir:"drop"`
+	DeadLetter  bool          `weir:"dead_letter"`
+	Every       time.Duration `weir:"every" min:"1"`
+	Cron        string        `weir:"cron"`
+	Timezone    string        `weir:"timezone"`
+	Concurrency int           `weir:"concurrency" min:"1"`
+	RunOn       string        `weir:"run_on" enum:"all,one"`
+	Enabled     bool          `weir:"enabled" default:"true"`
+	Description string        `weir:"description"`
+	LogLevel    string        `weir:"log_level" enum:"debug,info,warn,error"`
+}
+
+type queueSettings struct {
+	MaxCount       int64         `weir:"max_count" min:"1"`
+	MaxSize        schema.Size   `weir:"max_size" min:"1"`
+	Order          string        `weir:"order" enum:"fifo,oldest,newest,priority"`
+	ExpireAfter    time.Duration `weir:"expire_after" min:"1"`
+	DeadLetterSize schema.Size   `weir:"dead_letter_size" min:"1"`
+}
+
+type retrySettings struct {
+	Attempts   int           `weir:"attempts" min:"1"`
+	Backoff    time.Duration `weir:"backoff" min:"1"`
+	MaxBackoff time.Duration `weir:"max_backoff" min:"1"`
+}
+
+type moduleSettings struct {
+	Drop []string `weir:"drop"`
+}

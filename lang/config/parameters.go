@@ -1,0 +1,233 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/ext/typeexpr"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+
+	"github.com/weir/weir/lang/schema"
+	"github.com/weir/weir/lang/suggest"
+)
+
+// parameter is a parameter block, evaluated.
+type parameter struct {
+	*block
+	valueType cty.Type
+	optional  *typeexpr.Defaults
+	service   string // the type of service, for type = service("...")
+	sensitive bool
+	fallback  *given
+}
+
+// given is a value for a parameter, and the place where it was given.
+type given struct {
+	evaluated
+	at hcl.Range
+}
+
+func (c *compiler) readParameters(s *scope) map[string]*parameter {
+	parameters := map[string]*parameter{}
+	for _, b := range s.body.all(parameterBlock) {
+		p := &parameter{block: b, valueType: cty.DynamicPseudoType}
+		p.sensitive = decode[parameterSettings](c.readSettings(parameterSpec, b, s.constantsOnly())).Sensitive
+		if arg := b.args["type"]; arg != nil && arg.Name != "" {
+			c.readType(p, arg.Expr)
+		}
+		if p.sensitive && p.valueType == cty.DynamicPseudoType {
+			p.valueType = cty.String
+		} else if p.sensitive && p.valueType != cty.String {
+			c.errorf(b.at("type"), "Invalid type", "A sensitive parameter is text, as only text can go into a sensitive property. Use type = string.")
+		}
+		if arg := b.args["default"]; arg != nil {
+			p.fallback = new(c.converted(p, given{c.evaluate(arg.Expr, s.constantsOnly()), arg.Expr.Range()}))
+		}
+		parameters[b.name] = p
+	}
+	return parameters
+}
+
+func (c *compiler) readType(p *parameter, expr hclsyntax.Expression) {
+	call, isCall := expr.(*hclsyntax.FunctionCallExpr)
+	if !isCall || call.Name != serviceScope {
+		valueType, optional, diags := typeexpr.TypeConstraintWithDefaults(expr)
+		if c.add(diags...); !diags.HasErrors() {
+			p.valueType, p.optional = valueType, optional
+		}
+		return
+	}
+	var name string
+	if len(call.Args) == 1 {
+		name, _ = evaluateText(call.Args[0], nil)
+	}
+	known := c.files.catalog.Types(schema.KindService)
+	if _, ok := c.files.catalog.Lookup(schema.KindService, name); !ok && name != string(schema.Format) {
+		c.errorf(expr.Range(), "Invalid type", `Write service("TYPE") with a type of service.%s`, suggest.Hint(name, known))
+		return
+	}
+	p.service = name
+}
+
+// converted gives a value the parameter's type, or reports that it cannot have it.
+func (c *compiler) converted(p *parameter, g given) given {
+	if p.sensitive {
+		c.files.mask(g.layout)
+	}
+	if p.optional != nil && !g.value.IsNull() {
+		g.value = p.optional.Apply(g.value)
+	}
+	v, err := convert.Convert(g.value, p.valueType)
+	if p.service != "" && hasValue(g.value) {
+		if ref, ok := g.plain().(schema.ServiceReference); !ok || !ref.Fits(p.service) {
+			err = errors.New("write service.NAME, for a service of that type")
+		}
+	}
+	if err != nil {
+		wanted := typeexpr.TypeString(p.valueType)
+		if p.service != "" {
+			wanted = fmt.Sprintf("service(%q)", p.service)
+		}
+		c.errorf(g.at, "Wrong type of value", "The parameter %q has type %s: %v.", p.name, wanted, err)
+		v = cty.DynamicVal
+	}
+	g.value = v
+	return g
+}
+
+// accepted checks a converted value against the parameter's validation blocks, and hides it if it is sensitive.
+func (c *compiler) accepted(p *parameter, g given, s *scope) evaluated {
+	result := g.evaluated
+	if text, ok := textOf(g.value); ok && p.sensitive && !holdsSecret(text) {
+		result = evaluated{value: cty.StringVal(textPlaceholder(text))}
+		if text != "" {
+			c.sensitiveTexts = append(c.sensitiveTexts, text)
+		}
+	}
+	// The value behind a reference is known only to the node.
+	if containsSecret(g.value) {
+		g.value = cty.DynamicVal
+	}
+	withValue, withHiddenValue := s.constantsOnly().child(), s.constantsOnly().child()
+	withValue.set(paramScope, p.name, g.evaluated)
+	withHiddenValue.set(paramScope, p.name, result)
+	var failures hcl.Diagnostics
+	for _, rule := range p.nested[validationBlock] {
+		if rule.args["condition"] == nil || rule.args["error_message"] == nil || !c.fails(p, rule.args["condition"].Expr, withValue) {
+			continue
+		}
+		message, _ := textOf(c.evaluate(rule.args["error_message"].Expr, withHiddenValue).value)
+		at := g.at
+		if at == nowhere {
+			at = rule.at("condition")
+		}
+		failures = append(failures, newError(at, "Invalid parameter value", fmt.Sprintf("%s: %s", p.name, message)))
+	}
+	if c.add(failures...); len(failures) > 0 {
+		return unknown
+	}
+	return result
+}
+
+func (c *compiler) fails(p *parameter, condition hclsyntax.Expression, s *scope) bool {
+	v, diags := condition.Value(c.context(condition, s))
+	for _, d := range diags {
+		if p.sensitive {
+			d.Detail = "The condition could not be evaluated. The reason is left out, as it may show the sensitive value."
+		}
+	}
+	if c.add(diags...); diags.HasErrors() || !v.IsKnown() {
+		return false
+	}
+	if v.IsNull() || v.Type() != cty.Bool {
+		c.errorf(condition.Range(), "Wrong type of value", "A condition is true or false, but this is %s.", describe(v))
+		return false
+	}
+	return v.False()
+}
+
+// readValues evaluates an argument that gives values to parameters by name.
+func (c *compiler) readValues(b *block, arg string, s *scope, declared map[string]*parameter) (values map[string]given, known bool) {
+	values, known = c.readEntries(b, arg, s, "parameter", sortedKeys(declared))
+	for name, g := range values {
+		values[name] = c.converted(declared[name], g)
+	}
+	return values, known
+}
+
+// readEntries evaluates an object whose keys must be among names. An entry whose key is
+// misspelt stands under the name that was meant, as unknown.
+func (c *compiler) readEntries(b *block, arg string, s *scope, noun string, names []string) (entries map[string]given, known bool) {
+	entries = map[string]given{}
+	if b.args[arg] == nil {
+		return entries, true
+	}
+	object, at := c.evaluate(b.args[arg].Expr, s), b.at(arg)
+	if !isMapping(object.value) {
+		if hasValue(object.value) {
+			c.errorf(at, "Wrong type of value", "%s takes an object, written as { name = ... }, but this is %s.", arg, describe(object.value))
+		}
+		return entries, object.value.IsNull()
+	}
+	items := object.value.AsValueMap()
+	var strays hcl.Diagnostics
+	for _, key := range sortedKeys(items) {
+		part := object.layout.part(key)
+		if isAmong(key, names) {
+			entries[key] = given{evaluated{items[key], part}, part.within(at)}
+			continue
+		}
+		// It may have been meant for a sensitive parameter.
+		c.files.mask(part)
+		strays = append(strays, newError(part.keyWithin(at), "Unknown "+noun, fmt.Sprintf("No %s %q is declared.%s", noun, key, suggest.Hint(key, names))))
+		if meant := suggest.Closest(key, names); meant != "" && items[meant] == cty.NilVal {
+			entries[meant] = given{unknown, at}
+		}
+	}
+	c.add(strays...)
+	return entries, true
+}
+
+// fromFlag reads the text of --param. As in Terraform, only lists, maps and objects are written in HCL.
+func (c *compiler) fromFlag(p *parameter, text string) given {
+	valueType := p.valueType
+	if valueType == cty.DynamicPseudoType && p.fallback != nil {
+		valueType = p.fallback.value.Type()
+	}
+	g := given{evaluated: evaluated{value: cty.StringVal(text)}}
+	if valueType.IsPrimitiveType() {
+		if v, err := convert.Convert(g.value, valueType); err == nil {
+			g.value = v
+		}
+	} else if valueType != cty.DynamicPseudoType {
+		expr, diags := hclsyntax.ParseExpression([]byte(text), "--param "+p.name, hcl.InitialPos)
+		if !diags.HasErrors() {
+			g.value, diags = expr.Value(nil)
+		}
+		if diags.HasErrors() {
+			c.errorf(nowhere, "Invalid parameter value", `--param %s takes HCL, such as ["a", "b"] or { a = 1 }. %s`, p.name, diags[0].Detail)
+			return given{evaluated: unknown}
+		}
+		g.layout = tracer{problems: &c.problems}.trace(expr)
+	}
+	return c.converted(p, g)
+}
+
+func (f *projectFiles) warnOfUnusedParameters() {
+	for _, b := range f.directories {
+		if b == nil || b.usedParameters[""] {
+			continue
+		}
+		for name, declared := range b.blocks[parameterBlock] {
+			if !b.usedParameters[name] {
+				f.add(&hcl.Diagnostic{
+					Severity: hcl.DiagWarning, Summary: "Unused parameter", Subject: &declared.header,
+					Detail: fmt.Sprintf("Nothing reads param.%s. Use it, or remove the block.", name),
+				})
+			}
+		}
+	}
+}

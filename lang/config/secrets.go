@@ -1,0 +1,141 @@
+package config
+
+import (
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"regexp"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+
+	"github.com/weir/weir/lang/schema"
+)
+
+// While HCL is evaluated, a secret is a placeholder inside a string, so that it can be
+// interpolated. Whatever would look into the string refuses it, and only a sensitive
+// property takes it out again. The prefix is random so that no user's text can spell one.
+var (
+	placeholderPrefix  = rand.Text()
+	placeholderPattern = regexp.MustCompile(placeholderPrefix + `([rt])([0-9a-f]*);`)
+)
+
+func referencePlaceholder(ref string) string {
+	return placeholderPrefix + "r" + hex.EncodeToString([]byte(ref)) + ";"
+}
+
+// textPlaceholder hides the literal value of a sensitive parameter.
+func textPlaceholder(text string) string {
+	return placeholderPrefix + "t" + hex.EncodeToString([]byte(text)) + ";"
+}
+
+func holdsSecret(text string) bool { return strings.Contains(text, placeholderPrefix) }
+
+func withoutPlaceholders(text string) string {
+	return placeholderPattern.ReplaceAllLiteralString(text, schema.Hidden)
+}
+
+func sensitiveParts(text string) schema.Sensitive {
+	var parts schema.Sensitive
+	between := placeholderPattern.Split(text, -1)
+	for i, match := range placeholderPattern.FindAllStringSubmatch(text, -1) {
+		content, _ := hex.DecodeString(match[2]) // this file encoded it
+		if match[1] == "r" {
+			parts = append(parts, schema.SensitivePart{Text: between[i]}, schema.SensitivePart{Reference: string(content)})
+		} else {
+			parts = append(parts, schema.SensitivePart{Text: between[i] + string(content)})
+		}
+	}
+	return append(parts, schema.SensitivePart{Text: between[len(between)-1]})
+}
+
+func containsSecret(v cty.Value) bool {
+	switch {
+	case !hasValue(v):
+		return false
+	case v.Type() == cty.String:
+		return holdsSecret(v.AsString())
+	case v.CanIterateElements():
+		for key, item := range v.Elements() {
+			if containsSecret(item) || key.Type() == cty.String && containsSecret(key) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+var secretFunction = textFunction(cty.String, func(args ...string) (cty.Value, error) {
+	switch source, name, _ := strings.Cut(args[0], ":"); {
+	case source == "vault" || source == "azure-key-vault":
+		return cty.NilVal, errors.New(source + ` secrets are not supported yet; use "env:NAME" or "file:PATH"`)
+	case source != "env" && source != "file" || name == "":
+		// The argument is not repeated, as it may be the secret itself.
+		return cty.NilVal, errors.New(`a secret is named by where it is kept: "env:NAME" or "file:PATH"`)
+	}
+	return cty.StringVal(referencePlaceholder(args[0])), nil
+}, "reference")
+
+var errSecretArgument = errors.New("the value of a secret or a sensitive parameter cannot be looked at here; " +
+	"it can only be interpolated into a sensitive property")
+
+// refusingSecrets returns a function that fails where refuses holds for its arguments.
+func refusingSecrets(f function.Function, refuses func(args []cty.Value) bool) function.Function {
+	return function.New(&function.Spec{
+		Params:   f.Params(),
+		VarParam: f.VarParam(),
+		Type: func(args []cty.Value) (cty.Type, error) {
+			if refuses(args) {
+				return cty.NilType, errSecretArgument
+			}
+			return f.ReturnTypeForValues(args)
+		},
+		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) { return f.Call(args) },
+	})
+}
+
+// secretProofOperators replaces == and !=, which would compare placeholders. A test for
+// null is sound, and stays.
+var secretProofOperators = map[*hclsyntax.Operation]*hclsyntax.Operation{
+	hclsyntax.OpEqual:    secretProof(*hclsyntax.OpEqual),
+	hclsyntax.OpNotEqual: secretProof(*hclsyntax.OpNotEqual),
+}
+
+func secretProof(op hclsyntax.Operation) *hclsyntax.Operation {
+	op.Impl = refusingSecrets(op.Impl, func(args []cty.Value) bool {
+		return !args[0].IsNull() && !args[1].IsNull() && (containsSecret(args[0]) || containsSecret(args[1]))
+	})
+	return &op
+}
+
+// mask hides the literal text of a value from the excerpts of diagnostics.
+func (f *projectFiles) mask(l *layout) {
+	if l == nil || l.expr == nil {
+		return
+	}
+	var references []hcl.Range
+	f.add(hclsyntax.VisitAll(l.expr, func(node hclsyntax.Node) hcl.Diagnostics {
+		switch node := node.(type) {
+		case *hclsyntax.FunctionCallExpr:
+			if node.Name == "secret" {
+				references = append(references, node.Range())
+			}
+		case *hclsyntax.LiteralValueExpr:
+			if n := len(references); n == 0 || !references[n-1].Overlaps(node.SrcRange) {
+				f.masked[node.SrcRange] = true
+			}
+		}
+		return nil
+	})...)
+}
+
+// withoutSensitiveTexts cleans a message that was written with the real values at hand.
+func (c *compiler) withoutSensitiveTexts(message string) string {
+	for _, text := range c.sensitiveTexts {
+		message = strings.ReplaceAll(message, text, schema.Hidden)
+	}
+	return message
+}
