@@ -1,5 +1,5 @@
 // Package json is the json and jsonl formats. Both keep the order of keys and the
-// digits of numbers; jsontext does the validating.
+// digits of numbers.
 package json
 
 import (

@@ -5,93 +5,92 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/weir/weir/lang/value"
+	"github.com/weir/weir/runtime/record"
 )
 
 var errNotObject = errors.New("a record must be a JSON object")
 
-// object is the top level of one JSON object. Its values point into the text.
-type object struct {
+// members is the top level of one JSON object.
+type members struct {
 	// keys holds the keys as they were written, quotes and all, one after the other.
-	keys   []byte
+	keys []byte
+	// values point into the text.
 	values [][]byte
+}
 
-	text    bytes.Buffer // which the decoder reads in place
+// object splits JSON objects into their members.
+type object struct {
+	members
+	syntax syntax
+
+	buffer  bytes.Buffer // which the decoder reads in place
 	decoder jsontext.Decoder
 }
 
-func (o *object) reset(text []byte, options ...jsontext.Options) {
-	o.text = *bytes.NewBuffer(text)
-	o.decoder.Reset(&o.text, options...)
-}
-
 // parse validates and splits the object that text starts with, and returns its length.
+// A repeated key at the top level is left for the object's layout to find.
 func (o *object) parse(text []byte) (length int, err error) {
 	o.keys, o.values = o.keys[:0], o.values[:0]
-	o.reset(text)
-	d := &o.decoder
-	if d.PeekKind() != '{' {
-		if _, err := d.ReadValue(); err != nil {
-			return 0, err
-		}
-		return 0, errNotObject
+	o.syntax = syntax{text: text, openKeys: o.syntax.openKeys[:0]}
+	length = invalid
+	if start := o.syntax.space(0); o.syntax.at(start) == '{' {
+		length = o.syntax.object(start, 1, &o.members)
 	}
-	if _, err := d.ReadToken(); err != nil {
-		return 0, err
+	if length != invalid && !o.syntax.unsure && utf8.Valid(text[:length]) {
+		return length, nil
 	}
-	for d.PeekKind() != '}' {
-		key, err := d.ReadValue()
-		if err != nil {
-			return 0, err
-		}
-		o.keys = append(o.keys, key...)
-		raw, err := d.ReadValue()
-		if err != nil {
-			return 0, err
-		}
-		end := int(d.InputOffset())
-		o.values = append(o.values, text[end-len(raw):end])
+	if _, err = o.decode(text); err == nil && length == invalid {
+		err = errNotObject
 	}
-	_, err = d.ReadToken()
-	return int(d.InputOffset()), err
+	return length, err
 }
 
 // measure returns the length of the value that text starts with, if only its syntax is right.
 func (o *object) measure(text []byte) (length int, err error) {
-	o.reset(text, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	return o.decode(text, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+}
+
+func (o *object) decode(text []byte, options ...jsontext.Options) (length int, err error) {
+	o.buffer = *bytes.NewBuffer(text)
+	o.decoder.Reset(&o.buffer, options...)
 	_, err = o.decoder.ReadValue()
 	return int(o.decoder.InputOffset()), err
 }
 
+func repeatedKey(key string) error { return fmt.Errorf("the key %s is repeated", value.Excerpt(key)) }
+
 // explain rewords an error of the decoder about text, and returns the offset that it is about.
 func explain(text []byte, err error) (offset int, _ error) {
-	syntax, ok := errors.AsType[*jsontext.SyntacticError](err)
+	fault, ok := errors.AsType[*jsontext.SyntacticError](err)
 	if !ok {
 		return 0, err
 	}
-	offset = min(int(syntax.ByteOffset), len(text))
+	offset = min(int(fault.ByteOffset), len(text))
 	rest, _, _ := bytes.Cut(text[offset:], []byte("\n"))
 	first, width := utf8.DecodeRune(rest)
 	switch {
 	case errors.Is(err, jsontext.ErrDuplicateName):
-		err = fmt.Errorf("the key %s is repeated", value.Excerpt(syntax.JSONPointer.LastToken()))
+		err = repeatedKey(fault.JSONPointer.LastToken())
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		err = errors.New("the JSON stops in the middle of a value")
+	case strings.Count(string(fault.JSONPointer), "/") >= maxDepth:
+		err = fmt.Errorf("the JSON is nested past the limit of %d in depth", maxDepth)
 	case first == utf8.RuneError && width == 1:
 		err = errors.New("the text is not valid UTF-8, which JSON must be")
 	case first == 0:
 		err = errors.New("the text holds a NUL byte, so it is not JSON or is UTF-16 without a byte order mark")
 	default:
-		err = fmt.Errorf("invalid JSON at %s: %w", value.Excerpt(string(rest)), syntax.Err)
+		err = fmt.Errorf("invalid JSON at %s: %w", value.Excerpt(string(rest)), fault.Err)
 	}
 	return offset, err
 }
-
-func isSpace(c byte) bool { return c <= ' ' && (c == ' ' || c == '\n' || c == '\r' || c == '\t') }
 
 func trimSpace(text []byte) []byte {
 	for len(text) > 0 && isSpace(text[0]) {
@@ -100,16 +99,54 @@ func trimSpace(text []byte) []byte {
 	return text
 }
 
+// cell types one of the object's values. The cell may point into scratch.
+func (o *object) cell(raw []byte, scratch *[]byte) record.Cell {
+	switch raw[0] {
+	case '"':
+		if o.syntax.escaped && bytes.IndexByte(raw, '\\') >= 0 {
+			*scratch, _ = jsontext.AppendUnquote((*scratch)[:0], raw) // it is valid
+			return record.Cell{Type: value.TypeString, Text: *scratch}
+		}
+		return record.Cell{Type: value.TypeString, Text: raw[1 : len(raw)-1]}
+	case '{':
+		return record.Cell{Type: value.TypeObject, Text: o.compact(raw, scratch)}
+	case '[':
+		return record.Cell{Type: value.TypeList, Text: o.compact(raw, scratch)}
+	case 't', 'f':
+		return record.Cell{Type: value.TypeBool, Text: raw}
+	case 'n':
+		return record.Cell{}
+	}
+	if isInt(raw) {
+		return record.Cell{Type: value.TypeInt, Text: raw}
+	}
+	return record.Cell{Type: value.TypeDecimal, Text: raw}
+}
+
+// isInt reports whether a JSON number is an int64 that would be written the same way.
+func isInt(number []byte) bool {
+	for _, c := range number {
+		if c == '.' || c > '9' {
+			return false
+		}
+	}
+	const surelyFits = 18
+	if len(number) <= surelyFits {
+		return string(number) != "-0"
+	}
+	_, err := strconv.ParseInt(string(number), 10, 64)
+	return err == nil
+}
+
 // compact returns valid JSON without the space between its tokens, in scratch if there was any.
-func compact(scratch *[]byte, text []byte) []byte {
-	out, kept := (*scratch)[:0], 0
+func (o *object) compact(text []byte, scratch *[]byte) []byte {
+	if !o.syntax.spaced {
+		return text
+	}
+	tokens, out, kept := syntax{text: text}, (*scratch)[:0], 0
 	for i := 0; i < len(text); i++ {
 		if c := text[i]; c == '"' {
-			for i++; text[i] != '"'; i++ {
-				if text[i] == '\\' {
-					i++
-				}
-			}
+			i = tokens.string(i) - 1
 		} else if c <= ' ' {
 			out, kept = append(out, text[kept:i]...), i+1
 		}
@@ -117,8 +154,9 @@ func compact(scratch *[]byte, text []byte) []byte {
 	if kept == 0 {
 		return text
 	}
-	*scratch = append(out, text[kept:]...)
-	return *scratch
+	out = append(out, text[kept:]...)
+	*scratch = out
+	return out
 }
 
 func isSyntax(err error) bool {

@@ -1,6 +1,7 @@
 package json_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -9,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/weir/weir/lang/value"
+	"github.com/weir/weir/runtime/record"
 	"github.com/weir/weir/runtime/record/internal/formattest"
 )
 
@@ -64,8 +66,7 @@ func TestRoundTrip(t *testing.T) {
 
 // checkAgainstLibrary requires that a line is a record exactly if jsontext takes it for
 // an object, and that the record is that object.
-func checkAgainstLibrary(t require.TestingT, line string) {
-	_, lines := formats(t, "")
+func checkAgainstLibrary(t require.TestingT, lines record.Format, line string) {
 	result := formattest.Read(lines, "{}\n"+line)
 	require.NoError(t, result.Err)
 	want := jsontext.Value(line)
@@ -81,10 +82,42 @@ func checkAgainstLibrary(t require.TestingT, line string) {
 	require.Equal(t, string(want), string(got))
 }
 
+func TestDamagedLinesAgreeWithTheLibrary(t *testing.T) {
+	_, lines := formats(t, "")
+	pieces := rapid.SampledFrom([]string{
+		"", " ", "\t", "\x01", "\xff", "é", `"`, `\`, `\u00e9`, `\ud83d`, `\ud83d\ude00`, `\u12`, ",", ":", "{", "}", "[", "]",
+		"0", "-", ".", "e", "E+1", "tru", "null", `"a":1,`, `"\u0061":1,`,
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		object := drawObject(t, 2)
+		object.Add("nested", &value.Object{Keys: []string{"a", "b"}, Values: []any{[]any{0, -1.5}, "some longer text"}})
+		line, err := value.AppendJSON(nil, object)
+		require.NoError(t, err)
+		piece, dropped := pieces.Draw(t, "piece"), rapid.IntRange(0, 1).Draw(t, "dropped")
+		for at := range line {
+			checkAgainstLibrary(t, lines, string(line[:at])+piece+string(line[at+dropped:]))
+		}
+	})
+}
+
+func TestLimitsAgreeWithTheLibrary(t *testing.T) {
+	_, lines := formats(t, "")
+	for _, depth := range []int{9_999, 10_000} {
+		checkAgainstLibrary(t, lines, `{"a":`+strings.Repeat("[", depth)+strings.Repeat("]", depth)+"}")
+	}
+	var wide string
+	for i := range 40 {
+		wide += fmt.Sprintf(`"k%d":0,`, i)
+	}
+	checkAgainstLibrary(t, lines, `{"a":{`+wide+`"k40":0}}`)
+	checkAgainstLibrary(t, lines, `{"a":{`+wide+`"k39":0}}`)
+}
+
 func FuzzRead(f *testing.F) {
 	for _, seed := range []string{`{"a":[1, {"b":"\" \u00e9"}],"c":-0.5e3}`, `[{"a":"1,5"},{"b":"3/4/2027"} ]`, "{\n}\r{", `{"a":1,"a":2}`} {
 		f.Add(seed)
 	}
+	_, lines := formats(f, "")
 	typed := both(f, "a:float b:date")
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, format := range typed {
@@ -93,7 +126,7 @@ func FuzzRead(f *testing.F) {
 			}
 		}
 		if !strings.ContainsAny(text, "\r\n") {
-			checkAgainstLibrary(t, text)
+			checkAgainstLibrary(t, lines, text)
 		}
 	})
 }

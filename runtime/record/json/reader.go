@@ -1,12 +1,8 @@
 package json
 
 import (
-	"bytes"
 	"fmt"
 	"io"
-	"strconv"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/weir/weir/lang/value"
 	"github.com/weir/weir/runtime/record"
@@ -79,15 +75,14 @@ func (r *reader) readRecord() error {
 func (r *reader) add() error {
 	s, out := &r.records, &r.batcher.Builder
 	l := r.layouts.find(s.keys, r.format.rules)
-	escapes := bytes.IndexByte(s.source(), '\\') >= 0
-	// rebuilt is the length of the record as Record.AppendJSON would write it.
-	rebuilt, changed := len("{")+len(s.keys)+len(s.values)*len(":,"), escapes
+	if l.problem != nil {
+		return l.problem
+	}
+	// changed means that Record.AppendJSON might not give the source back.
+	changed := s.syntax.spaced || s.syntax.escaped || s.source()[s.length-1] != '}'
 	out.Begin(l.shape, s.in.Line())
 	for i, raw := range s.values {
-		cell := cellOf(raw, escapes, &r.scratch)
-		if rebuilt += len(raw); cell.Type == value.TypeList || cell.Type == value.TypeObject {
-			changed = changed || len(cell.Text) != len(raw)
-		}
+		cell := s.cell(raw, &r.scratch)
 		if position := l.declared[i]; position != typed.Undeclared && !cell.IsNil() {
 			converted, err := r.convert(position, cell)
 			if err != nil {
@@ -100,7 +95,7 @@ func (r *reader) add() error {
 		}
 		out.Add(cell.Type, cell.Text)
 	}
-	if changed || rebuilt != s.length {
+	if changed {
 		out.End(s.source())
 	} else {
 		out.End(nil)
@@ -109,45 +104,6 @@ func (r *reader) add() error {
 }
 
 func isQuoted(t value.Type) bool { return !t.IsNumber() && t != value.TypeBool }
-
-// cellOf types a valid JSON value. The cell may point into scratch.
-func cellOf(raw []byte, escapes bool, scratch *[]byte) record.Cell {
-	switch raw[0] {
-	case '"':
-		if escapes && bytes.IndexByte(raw, '\\') >= 0 {
-			*scratch, _ = jsontext.AppendUnquote((*scratch)[:0], raw) // it is valid
-			return record.Cell{Type: value.TypeString, Text: *scratch}
-		}
-		return record.Cell{Type: value.TypeString, Text: raw[1 : len(raw)-1]}
-	case '{':
-		return record.Cell{Type: value.TypeObject, Text: compact(scratch, raw)}
-	case '[':
-		return record.Cell{Type: value.TypeList, Text: compact(scratch, raw)}
-	case 't', 'f':
-		return record.Cell{Type: value.TypeBool, Text: raw}
-	case 'n':
-		return record.Cell{}
-	}
-	if isInt(raw) {
-		return record.Cell{Type: value.TypeInt, Text: raw}
-	}
-	return record.Cell{Type: value.TypeDecimal, Text: raw}
-}
-
-// isInt reports whether a JSON number is an int64 that would be written the same way.
-func isInt(number []byte) bool {
-	for _, c := range number {
-		if c == '.' || c > '9' {
-			return false
-		}
-	}
-	const surelyFits = 18
-	if len(number) <= surelyFits {
-		return string(number) != "-0"
-	}
-	_, err := strconv.ParseInt(string(number), 10, 64)
-	return err == nil
-}
 
 func (r *reader) convert(position int, cell record.Cell) (record.Cell, error) {
 	field := r.format.rules.Fields[position]
@@ -175,7 +131,7 @@ func (r *reader) Survey(size int) {
 		}
 		for i, position := range r.layouts.find(s.keys, r.format.rules).declared {
 			if raw := s.values[i]; position != typed.Undeclared && raw[0] == '"' {
-				r.converter.Observe(position, cellOf(raw, true, &scratch).Text)
+				r.converter.Observe(position, s.cell(raw, &scratch).Text)
 			}
 		}
 	}

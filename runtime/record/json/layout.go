@@ -15,10 +15,12 @@ const maxKnownKeyBytes = 256 << 10
 
 // layout is what the objects with the same keys share.
 type layout struct {
-	keys  string // as in object
+	keys  string // as in members
 	shape *record.Shape
 	// declared holds each key's position in the rules.
 	declared []int
+	// problem is set instead of the two if a key is repeated.
+	problem error
 }
 
 // layouts finds the layout for an object's keys, without allocation once it has seen them.
@@ -45,6 +47,7 @@ func (l *layouts) find(keys []byte, rules *typed.Rules) *layout {
 func newLayout(keys []byte, rules *typed.Rules) *layout {
 	l := &layout{keys: string(keys)}
 	var fields []value.Field
+	seen := map[string]bool{}
 	// The keys have been validated, and one after the other they are a stream of strings.
 	for decoder := jsontext.NewDecoder(bytes.NewBuffer(keys)); ; {
 		key, err := decoder.ReadToken()
@@ -52,6 +55,10 @@ func newLayout(keys []byte, rules *typed.Rules) *layout {
 			break
 		}
 		field := value.Field{Name: key.String()}
+		if seen[field.Name] {
+			return &layout{keys: l.keys, problem: repeatedKey(field.Name)}
+		}
+		seen[field.Name] = true
 		position := rules.Position(field.Name)
 		if position != typed.Undeclared {
 			field = rules.Fields[position]
