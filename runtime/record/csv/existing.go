@@ -2,6 +2,7 @@ package csv
 
 import (
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/weir/weir/runtime/record/internal/input"
@@ -32,21 +33,22 @@ func (f *format) readExisting(document io.Reader) (existing, error) {
 		return existing{}, errors.New("it is in another encoding; " + encodingRemedy)
 	}
 	e := existing{needsEnding: len(s.in.Rest()) > 0 && edges.NeedsLineEnding(f.charset)}
-	l, err := finder{config: f.config, sample: &r.sample}.find(&s.in)
+	l, err := finder{f.config, f.required, &r.sample}.find(&s.in)
 	if err == nil {
 		s.start(s.in, l.dialect)
 		err = s.seekHeader(l)
 	}
-	if input.Ended(err) {
+	switch {
+	case input.Ended(err):
 		return e, nil
-	} else if errors.Is(err, input.ErrWindowEnd) {
-		return e, errors.New("its header is longer than 64 KiB")
-	} else if err != nil {
+	case errors.Is(err, input.ErrWindowEnd):
+		return e, fmt.Errorf("its header does not end within %d KiB", existingHeadBytes>>10)
+	case err != nil:
 		return e, err
 	}
 	e.dialect, e.ending = l.dialect, string(s.in.Rest()[s.end:s.next])
 	if f.config.Header {
-		e.columns, _ = nameColumns(s.cells, nil)
+		e.columns, _ = nameColumns(s.cells, f.required)
 	}
 	return e, nil
 }

@@ -75,7 +75,7 @@ func (f finder) find(in *input.Input) (layout, error) {
 		titled, splitting = titled || l.titled, splitting+min(l.width/2, 1)
 		if order := l.compare(best); order > 0 {
 			best, rival = l, ""
-		} else if order == 0 && l.width > 1 && l.rows > 0 {
+		} else if order == 0 && l.width > 1 && l.even > 0 {
 			rival = delimiter
 		}
 	}
@@ -107,39 +107,58 @@ func cutSepLine(in *input.Input) (delimiter string, err error) {
 }
 
 func (f finder) examine(in *input.Input, delimiter string) layout {
-	s := f.sample
-	l := layout{dialect: dialect{delimiter: delimiter, quotes: f.config.Quoting != "none"}, found: -1}
-	s.start(in.Window(), l.dialect)
-	for row := 0; row <= maxTitleRows && l.found < len(f.required) && s.scan() == nil; row++ {
-		if found := f.countRequired(s.cells); s.problem == nil && found > l.found {
-			l.above, l.found, l.width = row, found, len(s.cells)
-			l.unnamed = count(s.cells, func(cell []byte) bool { return len(bytes.TrimSpace(cell)) == 0 })
-			l.spaced = s.isSpaced()
+	d := dialect{delimiter: delimiter, quotes: f.config.Quoting != "none"}
+	if !f.config.Header {
+		return f.examineRows(in, d)
+	}
+	first := f.examineHeader(in, d, 0)
+	if len(f.required) == 0 {
+		return first
+	}
+	// A title may itself hold the required names, as "Value" does.
+	for l := first; l.titled && l.found == len(f.required); {
+		if l = f.examineHeader(in, d, l.above+1); !l.titled && l.found == len(f.required) {
+			return l
 		}
-		if len(f.required) == 0 && f.config.Header {
+	}
+	first.titled = false
+	return first
+}
+
+// examineHeader takes for the header the first row from a given one on that has most of the required names.
+func (f finder) examineHeader(in *input.Input, d dialect, from int) layout {
+	s, l := f.sample, layout{dialect: d, found: -1}
+	s.start(in.Window(), d)
+	for row := 0; row <= maxTitleRows && l.found < len(f.required) && s.scan() == nil; row++ {
+		if found := f.countRequired(s.cells); row >= from && s.problem == nil && found > l.found {
+			l.above, l.found, l.width, l.spaced = row, found, len(s.cells), s.isSpaced()
+			l.unnamed = count(s.cells, func(cell []byte) bool { return len(bytes.TrimSpace(cell)) == 0 })
+		}
+		if len(f.required) == 0 {
 			break
 		}
 	}
-	if !f.config.Header {
-		l.above, l.width = 0, cmp.Or(len(f.config.Columns), l.width)
-		s.start(in.Window(), l.dialect)
-	}
 	l.compareRows(s)
-	l.titled = l.titled && f.config.Header && len(f.required) == 0
+	return l
+}
+
+// examineRows lays out a text that has no header.
+func (f finder) examineRows(in *input.Input, d dialect) layout {
+	s, l := f.sample, layout{dialect: d, found: len(f.required), width: len(f.config.Columns)}
+	if s.start(in.Window(), d); s.scan() == nil {
+		l.width, l.spaced = cmp.Or(l.width, len(s.cells)), s.isSpaced()
+	}
+	s.start(in.Window(), d)
+	l.compareRows(s)
+	l.titled = false
 	return l
 }
 
 // isSpaced reports whether a space follows every delimiter of the row, but for trailing ones.
 func (s *scanner) isSpaced() bool {
 	text := bytes.TrimRight(s.text(), s.delimiter)
-	for more, seen := true, false; ; seen = true {
-		if _, text, more = s.cut(text); !more {
-			return seen && len(s.cells) > 1
-		}
-		if len(text) == 0 || text[0] != ' ' {
-			return false
-		}
-	}
+	spaced := bytes.Count(text, []byte(s.delimiter+" "))
+	return spaced > 0 && len(s.cells) > 1 && spaced == bytes.Count(text, []byte(s.delimiter))
 }
 
 func (f finder) countRequired(cells [][]byte) int {

@@ -105,6 +105,7 @@ func TestRecords(t *testing.T) {
 		},
 		"the exact name wins":        {fields: "id:int", text: "ID,id\nx,1\n", want: `{"ID":"x","id":1}`},
 		"a comma in a name":          {text: "name;price, net\nx;15\n", want: `{"name":"x","price, net":"15"}`},
+		"a title like a field":       {fields: "v:string", text: "V\nk;v\n1;2\n", want: `{"k":"1","v":"2"}`},
 		"one column":                 {text: "a\nx;y\n", want: `{"a":"x;y"}`},
 		"one column, decimal commas": {fields: "a:float", text: "a\n1,5\n", want: `{"a":1.5}`},
 		"canonical text": {

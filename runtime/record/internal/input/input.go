@@ -89,7 +89,8 @@ func (in *Input) More() error {
 
 func (in *Input) moveTo(buffer []byte) {
 	in.dropped += int64(in.position)
-	in.buffer, in.position = append(buffer, in.Rest()...), 0
+	buffer = append(buffer, in.Rest()...)
+	in.buffer, in.position = buffer, 0
 }
 
 // fill reads until the buffer is full, so that results do not depend on how the source cuts its reads.

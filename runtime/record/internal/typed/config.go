@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/weir/weir/lang/schema"
 	"github.com/weir/weir/lang/value"
@@ -101,7 +102,7 @@ func explain(field value.Field, text string, err error) error {
 			return fmt.Errorf("field %q: %w; %s", field.Name, err, remedy)
 		}
 	}
-	if !strings.ContainsAny(text, "0123456789") {
+	if !strings.ContainsFunc(text, unicode.IsDigit) {
 		return fmt.Errorf("field %q: %w; if it stands for no value, list it in null_values", field.Name, err)
 	}
 	return fmt.Errorf("field %q: %w", field.Name, err)
