@@ -1,6 +1,7 @@
 package file
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,8 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/weir/weir/runtime/component"
 )
 
 // writeWholeFiles takes three steps, each after a note:
@@ -93,16 +96,22 @@ func (a *putAttempt) stageAll(ctx context.Context) (err error) {
 		if file, err = a.createHidden(t, claimed[t.absolute]); file == nil {
 			continue
 		}
+		err = buffered(file, func(w io.Writer) error { return a.d.Write(w, nil, t.files...) })
+		// Given back to the engine, unreadable content would come again as far as it can
+		// be read, as an append needs. A whole file must not be published short.
+		if class, _ := component.Classify(err); err != nil && class == component.ClassBadData {
+			t.refuse(err)
+			file.Close()
+			a.discard(t)
+			err = nil
+			continue
+		}
 		staged = append(staged, t)
 		claimed[t.absolute] = true
-		if err = buffered(file, func(w io.Writer) error { return a.d.Write(w, nil, t.files...) }); err == nil {
-			err = unavailable(ctx.Err())
-		}
 		syncs.Go(func() error { return errors.Join(file.Sync(), file.Close()) })
+		err = cmp.Or(err, unavailable(ctx.Err()))
 	}
-	if syncErr := errors.Join(syncs.Wait(), a.changed.sync()); err == nil {
-		err = unavailable(syncErr)
-	}
+	err = cmp.Or(err, unavailable(errors.Join(syncs.Wait(), a.changed.sync())))
 	for _, t := range staged {
 		if err != nil {
 			a.discard(t)

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -77,6 +78,23 @@ func TestHiddenFilesOfACrashAreNotLeftBehind(t *testing.T) {
 	d.Batch[1].Content = whole
 	require.NoError(t, d.Attempt(t, p.putter(byName, conflictFail)))
 	require.Equal(t, map[string]string{"a": "theirs", "b": "2"}, p.tree("out"))
+}
+
+type damagedContent struct{}
+
+func (damagedContent) ReadAt(p []byte, _ int64) (int, error) {
+	return copy(p, "half"), errors.New("damaged")
+}
+
+func TestUnreadableContentIsNeverPublishedShort(t *testing.T) {
+	p := newProject(t)
+	d := processortest.NewDelivery(named("a", ""), named("b", "2"))
+	d.Batch[0].Content = component.Borrowed(damagedContent{}, 8)
+	for range 2 {
+		require.NoError(t, d.Attempt(t, p.putter(byName, conflictFail)))
+		require.ErrorContains(t, d.Failed[d.Batch[0]], "damaged")
+		require.Equal(t, map[string]string{"b": "2"}, p.tree("out"))
+	}
 }
 
 func TestFileTakenByAConsumerIsNotWrittenAgain(t *testing.T) {
