@@ -33,11 +33,14 @@ func (tx *Tx) Submit() {
 	}
 }
 
-// Wait returns nil once the transaction is on disk.
+// Wait returns nil once the transaction is on disk. After an error it may be there or
+// not, so its content stays leased and recovery decides.
 func (tx *Tx) Wait() error {
-	defer tx.Abort() // what was published is live by now, and stays
 	select {
 	case err := <-tx.done:
+		if err == nil {
+			tx.Abort() // what was published is live by now, and stays
+		}
 		return err
 	case <-tx.store.failed:
 		return tx.store.failure

@@ -25,6 +25,9 @@ type Tx struct {
 // Begin starts a transaction.
 func (s *Store) Begin() *Tx { return &Tx{store: s, lease: s.content.NewLease()} }
 
+// Store returns the store that the transaction belongs to.
+func (tx *Tx) Store() *Store { return tx.store }
+
 // WriteBlock stores a block of content. It is kept if a page of this transaction names it.
 func (tx *Tx) WriteBlock(block []byte) (content.Extent, error) { return tx.lease.Write(block) }
 

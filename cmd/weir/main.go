@@ -16,7 +16,9 @@ import (
 var errReported = errors.New("already reported")
 
 func main() {
-	if err := newRootCommand().Execute(); err != nil {
+	root := newRootCommand()
+	root.SetArgs(withTerraformFlags(os.Args[1:]))
+	if err := root.Execute(); err != nil {
 		if !errors.Is(err, errReported) {
 			fmt.Fprintln(os.Stderr, "Error:", err)
 		}
@@ -38,7 +40,10 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(
 		newEvalCommand(),
 		newValidateCommand(),
+		newFmtCommand(),
 		newGraphCommand(),
+		newDescribeCommand(),
+		newRunCommand(),
 		newVersionCommand(),
 	)
 	return root

@@ -27,6 +27,14 @@ func (p *Page) Sequence() uint64 {
 	return binary.BigEndian.Uint64([]byte(p.Key[len(p.Key)-numberBytes:]))
 }
 
+// BodyLength returns the length of the body, wherever it is.
+func (p *Page) BodyLength() int64 {
+	if len(p.Body) > 0 || len(p.Extents) == 0 {
+		return int64(len(p.Body))
+	}
+	return p.Extents[len(p.Extents)-1].Length
+}
+
 func (p *Page) encode(dst []byte) []byte {
 	dst = wire.AppendUint(wire.AppendUint(dst, p.Count), p.Size)
 	dst = binary.AppendVarint(dst, p.Oldest)

@@ -42,13 +42,23 @@ func (b Batch) All() iter.Seq[*Record] {
 	}
 }
 
+// Shift takes the first record off the batch into r, and returns false if there is none.
+func (b *Batch) Shift(r *Record) bool {
+	if len(b.rows) == 0 {
+		return false
+	}
+	b.rows = b.read(b.rows, r)
+	b.count--
+	return true
+}
+
 // First returns the first record of a batch that has one.
 func (b Batch) First() (r Record) {
 	b.read(b.rows, &r)
 	return r
 }
 
-func (b Batch) read(rows []byte, r *Record) (rest []byte) {
+func (b *Batch) read(rows []byte, r *Record) (rest []byte) {
 	end := rowEnd(rows)
 	row := rows[rowLengthBytes:end]
 	shape, n := binary.Uvarint(row)

@@ -72,9 +72,10 @@ func (b *Builder) End(source []byte) {
 	length := len(b.batch.rows) - b.rowStart - rowLengthBytes
 	binary.LittleEndian.PutUint32(b.batch.rows[b.rowStart:], uint32(length))
 	b.batch.count++
+	b.rowStart = len(b.batch.rows)
 }
 
-// Cancel takes back the row that was begun.
+// Cancel takes back the row that was begun, if there is one.
 func (b *Builder) Cancel() { b.batch.rows = b.batch.rows[:b.rowStart] }
 
 // Append copies a record.
@@ -86,6 +87,9 @@ func (b *Builder) Append(r *Record) {
 // Len returns the number of finished rows.
 func (b *Builder) Len() int { return b.batch.count }
 
+// Size returns the bytes that the rows take.
+func (b *Builder) Size() int { return len(b.batch.rows) }
+
 // Full reports whether the batch has reached BatchBytes.
 func (b *Builder) Full() bool { return len(b.batch.rows) >= BatchBytes }
 
@@ -95,6 +99,6 @@ func (b *Builder) Batch() Batch { return b.batch }
 // Reset empties the builder and keeps its memory.
 func (b *Builder) Reset() {
 	b.batch = Batch{rows: b.batch.rows[:0]}
-	b.last = nil
+	b.last, b.rowStart = nil, 0
 	clear(b.positions)
 }

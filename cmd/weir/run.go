@@ -1,0 +1,82 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/weir/weir/runtime/builtin"
+	"github.com/weir/weir/runtime/node"
+)
+
+type runCommand struct {
+	project *projectFlags
+	format  *formatFlag
+	log     *logFlags
+	once    bool
+	dataDir string
+}
+
+func newRunCommand() *cobra.Command {
+	c := &runCommand{}
+	cmd := &cobra.Command{
+		Use:   "run [DIR]",
+		Short: "Run a project in this process",
+		Long: `Run the project in DIR until SIGINT or SIGTERM, and print what each processor did.
+Queues and state are kept in the data directory, so the next run goes on from there.
+
+With --once, poll each source once, deliver what that brings and exit. The status is
+then 1 if anything became a dead letter or is left undelivered.`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: c.run,
+	}
+	c.project, c.format, c.log = addProjectFlags(cmd), addFormatFlag(cmd), addLogFlags(cmd)
+	cmd.Flags().BoolVar(&c.once, "once", false, "poll each source once, drain the queues and exit")
+	cmd.Flags().StringVar(&c.dataDir, "data-dir", "", "keep queues and state in `PATH` (default DIR/.weir)")
+	return cmd
+}
+
+func (c *runCommand) run(cmd *cobra.Command, args []string) error {
+	started, dir := time.Now(), projectDir(args)
+	ctx, restoreSignals := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	defer restoreSignals()
+	context.AfterFunc(ctx, restoreSignals) // a second signal ends the process at once, which is safe
+
+	project, err := c.project.load(cmd, dir)
+	if err != nil {
+		return err
+	}
+	screen := &liveScreen{to: cmd.ErrOrStderr()}
+	log, level, err := c.log.open(screen, wantsColor(screen.to))
+	if err != nil {
+		return err
+	}
+	n, err := node.Open(ctx, project.Graph, node.Options{
+		WorkDir: dir, DataDir: cmp.Or(c.dataDir, filepath.Join(dir, ".weir")), Definitions: builtin.Definitions(),
+		SecretParameters: project.Secrets, Log: log, LogLevel: level, Once: c.once,
+	})
+	if err != nil {
+		return err
+	}
+	stopShowing := screen.show(func() string { return processorTable(n.Status()) })
+	err = n.Run(ctx)
+	stopShowing()
+	summary := newRunSummary(n.Status(), time.Since(started))
+	if err := errors.Join(err, n.Close()); err != nil {
+		return err
+	}
+	if err := summary.print(cmd.OutOrStdout(), c.format); err != nil {
+		return err
+	}
+	if c.once && (!summary.Complete || ctx.Err() != nil) {
+		return errReported
+	}
+	return nil
+}

@@ -1,0 +1,58 @@
+package engine
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/weir/weir/lang/graph"
+)
+
+const maxBulletins = 100
+
+// Bulletin is a warning or an error of a component. Repeats are counted, not listed.
+type Bulletin struct {
+	Time    time.Time     `json:"time"` // of the latest repeat
+	Address graph.Address `json:"address"`
+	Level   string        `json:"level"`
+	Message string        `json:"message"`
+	Count   int           `json:"count"`
+}
+
+// board holds the latest bulletins, oldest first.
+type board struct {
+	mu        sync.Mutex
+	bulletins []Bulletin
+}
+
+// hook posts what a component logs as a warning or worse.
+func (b *board) hook(address graph.Address, redact func(string) string) zerolog.Hook {
+	return zerolog.HookFunc(func(_ *zerolog.Event, level zerolog.Level, message string) {
+		if level >= zerolog.WarnLevel && level < zerolog.NoLevel {
+			b.post(Bulletin{time.Now().UTC(), address, level.String(), redact(message), 1})
+		}
+	})
+}
+
+func (b *board) post(bulletin Bulletin) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	repeated := slices.IndexFunc(b.bulletins, func(old Bulletin) bool {
+		return old.Address == bulletin.Address && old.Message == bulletin.Message
+	})
+	if repeated >= 0 {
+		bulletin.Count += b.bulletins[repeated].Count
+		b.bulletins = slices.Delete(b.bulletins, repeated, repeated+1)
+	} else if len(b.bulletins) == maxBulletins {
+		b.bulletins = slices.Delete(b.bulletins, 0, 1)
+	}
+	b.bulletins = append(b.bulletins, bulletin)
+}
+
+func (b *board) list() []Bulletin {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return slices.Clone(b.bulletins)
+}

@@ -1,0 +1,209 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"time"
+
+	"github.com/weir/weir/lang/graph"
+	"github.com/weir/weir/lang/schema"
+	"github.com/weir/weir/repos/flowfile"
+	"github.com/weir/weir/runtime/component"
+)
+
+// consumer feeds a chain from the queue at its head. Its fields belong to its goroutine.
+type consumer struct {
+	*runner
+	line     line
+	results  chan outcome
+	inFlight int
+	// held is the batches that must come again exactly as they were. Their pages stay taken.
+	held     []*batch
+	attempts attempts
+
+	// After a setback nothing starts before resume, nor while earlier transactions run.
+	resume   time.Time
+	setbacks int
+	gaveUp   bool
+	// narrow limits the next deliveries, to find the FlowFile that a destination chokes on.
+	narrow int
+
+	// Under a schedule, due is how many FlowFiles the last tick let through.
+	ticker *ticker
+	due    int64
+
+	nextSweep time.Time
+}
+
+// outcome is what became of a batch.
+type outcome struct {
+	batch *batch
+	// settled and kept count the FlowFiles that have left the queue, and those that have not.
+	settled, kept int64
+	// setback is why the consumer should pause.
+	setback error
+	// tries counts the failed attempts at a FlowFile that is being retried.
+	tries int
+	// again asks for the very same batch; narrow for one with at most so many FlowFiles.
+	again  bool
+	narrow int
+}
+
+// width is how many of the stage's transactions may run at once.
+func (s *stage) width() int {
+	switch {
+	case s.Concurrency > 0:
+		return s.Concurrency
+	case s.spec.Role == schema.Destination:
+		return 1
+	}
+	return runtime.GOMAXPROCS(0) + 1 // one more than the cores, as one is waiting for its fsync
+}
+
+func newConsumer(r *runner) (c *consumer, err error) {
+	c = &consumer{runner: r, results: make(chan outcome, r.stage.width())}
+	if r.stage.Schedule != (graph.Schedule{}) && !r.engine.options.Once {
+		c.ticker = newTicker(r)
+	}
+	c.held, err = r.loadIntents()
+	return c, err
+}
+
+func (c *consumer) run(ctx context.Context) {
+	for ctx.Err() == nil {
+		for range len(c.results) {
+			c.absorb(<-c.results)
+		}
+		if err := c.advance(ctx); err != nil {
+			c.setBack(err, 0)
+		}
+		if waitingToRetry := !c.resume.IsZero() && c.inFlight == 0 && !c.gaveUp; waitingToRetry {
+			c.pause(ctx, earliest(c.resume, c.nextSweep))
+		} else if c.ticker != nil {
+			c.idle(ctx, earliest(c.ticker.wakeAt(), c.nextSweep))
+		} else {
+			c.idle(ctx, c.nextSweep)
+		}
+	}
+	for c.inFlight > 0 {
+		c.absorb(<-c.results)
+	}
+	for _, b := range c.held {
+		b.release()
+	}
+}
+
+// earliest returns the earlier time, where zero is never.
+func earliest(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
+
+// advance starts all the work that can start now.
+func (c *consumer) advance(ctx context.Context) error {
+	if err := c.sweep(); err != nil {
+		return err
+	}
+	if c.ticker != nil && c.ticker.fire() {
+		waiting, taken := c.stage.inbound.totals()
+		c.due = waiting.Count - taken.Count
+		if err := c.ticker.save(ctx); err != nil {
+			return err
+		}
+	}
+	if !c.resume.IsZero() {
+		if c.gaveUp || c.inFlight > 0 || time.Now().Before(c.resume) {
+			return nil
+		}
+		c.resume, c.line = time.Time{}, line{}
+	}
+	for c.stage.Enabled && c.inFlight < c.stage.width() && c.hasWork() && c.hasRoom() && ctx.Err() == nil {
+		b, err := c.nextBatch()
+		if b == nil {
+			return err
+		}
+		c.start(b)
+	}
+	return nil
+}
+
+func (c *consumer) hasWork() bool {
+	waiting, taken := c.stage.inbound.totals()
+	return len(c.held) > 0 || waiting.Pages > taken.Pages && (c.ticker == nil || c.due > 0)
+}
+
+func (c *consumer) start(b *batch) {
+	var turn *turn
+	if c.stage.Concurrency == 0 {
+		turn = c.line.next()
+	}
+	c.due -= b.count()
+	c.inFlight++
+	t := c.begin()
+	c.launch(func() {
+		if destination, ok := c.stage.instance.(component.Destination); ok {
+			c.results <- c.deliver(t, destination, b, turn)
+		} else {
+			c.results <- c.transform(t, b, turn)
+		}
+	})
+}
+
+func (c *consumer) transform(t *txn, b *batch, turn *turn) outcome {
+	for _, page := range b.pages {
+		if files := t.readPage(page); files != nil {
+			t.frames[0].run(files)
+			t.tx.Remove(page)
+		}
+	}
+	if err := t.commit(turn); err != nil {
+		b.release()
+		return outcome{kept: b.count(), setback: err}
+	}
+	return outcome{settled: b.count()}
+}
+
+func (c *consumer) absorb(o outcome) {
+	c.inFlight--
+	c.due += o.kept
+	if o.again {
+		c.held = append(c.held, o.batch)
+	}
+	if o.narrow > 0 || o.settled > 0 {
+		c.narrow = o.narrow
+	}
+	if o.settled > 0 {
+		c.setbacks = 0
+	}
+	switch {
+	case o.setback == nil && o.settled > 0 && c.resume.IsZero():
+		c.stage.report(nil)
+	case o.setback == nil && o.settled == 0:
+		c.line = line{} // it was a destination's only transaction, and did not commit
+	case o.setback != nil && !errors.Is(o.setback, errOutOfTurn):
+		c.setBack(o.setback, o.tries)
+	}
+}
+
+// setBack pauses the consumer. A single run gives up on a destination after its attempts.
+func (c *consumer) setBack(cause error, tries int) {
+	c.stage.report(cause)
+	if tries == 0 {
+		c.setbacks++
+		tries = c.setbacks
+		c.gaveUp = c.engine.options.Once && tries >= c.stage.Retry.Attempts
+	}
+	_, asked := component.Classify(cause)
+	c.resume = time.Now().Add(max(asked, c.stage.backoff(tries)))
+}
+
+// queues returns the lanes in the order in which they are to be taken.
+func (c *consumer) queues() []*flowfile.Queue {
+	if lane, sorted := sortedLanes[c.stage.Queue.Order]; sorted {
+		return []*flowfile.Queue{c.engine.store.Queue(flowfile.QueueID{Owner: c.stage.owner, Lane: lane})}
+	}
+	return c.stage.inbound.waiting
+}

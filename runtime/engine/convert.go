@@ -1,0 +1,190 @@
+package engine
+
+import (
+	"io"
+	"iter"
+
+	"github.com/weir/weir/lang/graph"
+	"github.com/weir/weir/runtime/component"
+	"github.com/weir/weir/runtime/engine/stored"
+	"github.com/weir/weir/runtime/record"
+)
+
+// documentBytes is how much of a document is gathered for one write.
+const documentBytes = 256 << 10
+
+// admit returns f as the processor is to see it: through the stage's writer if it is a
+// Step on bytes, and through its reader or writer if it takes either.
+func (fr *frame) admit(f *component.FlowFile) (*component.FlowFile, error) {
+	s := fr.stage
+	if s.spec.Takes == graph.Records {
+		return f, nil
+	}
+	if f.Content.IsRecords() && s.writer == nil && s.spec.Takes == graph.Bytes {
+		return f, errNeedsWriter
+	}
+	if f.Content.IsRecords() && s.writer == nil || !f.Content.IsRecords() && s.reader == nil {
+		return f, nil
+	}
+	seen := fr.t.copyOf(f)
+	reject := func(r *record.Record, cause error) { fr.Reject(f, r, cause) }
+	return seen, fr.convert(seen, !f.Content.IsRecords(), fr.readRecords(f), reject)
+}
+
+// fitFor gives a FlowFile that is leaving the form that the port carries, without the
+// records that were rejected, and returns whether that changed it.
+func (fr *frame) fitFor(p *port, f *component.FlowFile, rejected *rejections) bool {
+	toRecords := p.Carries == graph.Records
+	if len(p.targets) == 0 || fr.stage.spec.Takes == "" ||
+		f.Content.IsRecords() == toRecords && (!toRecords || rejected == nil) {
+		return false
+	}
+	source := *f
+	accepted := func(yield func(record.Batch, error) bool) {
+		fr.decode(&source, func(record.Unreadable) {}, rejected.filter(yield))
+	}
+	return fr.t.check(fr.convert(f, toRecords, accepted, func(*record.Record, error) {}))
+}
+
+// convert replaces f's content with the given records, as they are or through the writer.
+func (fr *frame) convert(f *component.FlowFile, toRecords bool, batches iter.Seq2[record.Batch, error], reject func(*record.Record, error)) (err error) {
+	content := stored.NewWriter(fr.t.tx)
+	if toRecords {
+		err = content.WriteRecords(record.Batch{})
+		for batch, readErr := range batches {
+			if err = readErr; err == nil {
+				err = content.WriteRecords(batch)
+			}
+			if err != nil {
+				break
+			}
+		}
+	} else {
+		doc := fr.newDocument(content, nil, f)
+		if err = doc.addRecords(batches, reject); err == nil {
+			err = doc.finish()
+			f.Attrs = f.Attrs.With(component.AttrMIMEType, fr.stage.writer.MIMEType())
+		}
+	}
+	if err == nil {
+		f.Content, err = content.Finish()
+	}
+	return err
+}
+
+// document writes FlowFiles one after the other, records through the stage's writer.
+type document struct {
+	frame    *frame
+	to       io.Writer
+	existing io.Reader
+	files    []*component.FlowFile
+	encoder  record.Encoder
+	buffer   []byte
+}
+
+func (fr *frame) newDocument(to io.Writer, existing io.Reader, files ...*component.FlowFile) *document {
+	return &document{frame: fr, to: to, existing: existing, files: files}
+}
+
+// Write adds bytes as they are.
+func (d *document) Write(p []byte) (int, error) {
+	if !d.frame.t.alive() {
+		return 0, d.frame.t.err
+	}
+	if len(d.buffer) == 0 && len(p) >= documentBytes {
+		return d.to.Write(p)
+	}
+	d.buffer = append(d.buffer, p...)
+	return len(p), d.flushAt(documentBytes)
+}
+
+func (d *document) flushAt(size int) error {
+	if len(d.buffer) < size {
+		return nil
+	}
+	_, err := d.to.Write(d.buffer)
+	d.buffer = d.buffer[:0]
+	return err
+}
+
+func (d *document) start() (err error) {
+	switch writer := d.frame.stage.writer; {
+	case d.encoder != nil:
+	case writer == nil:
+		err = errNeedsWriter
+	default:
+		d.encoder, err = writer.NewEncoder(record.Target{Shapes: d.shapes, Existing: d.existing})
+	}
+	return err
+}
+
+func (d *document) add(f *component.FlowFile) error {
+	if !f.Content.IsRecords() {
+		return stored.Copy(d, &f.Content)
+	}
+	fr := d.frame
+	reject := func(r *record.Record, cause error) { fr.Reject(f, r, cause) }
+	_, inMemory, external := f.Content.Parts()
+	if external != nil {
+		return d.addRecords(fr.readRecords(f), reject)
+	}
+	// A batch may be thousands of one-record FlowFiles, too many for an iterator each.
+	delete(fr.rejections, f)
+	if err := d.start(); err != nil {
+		return err
+	}
+	return d.addBatch(inMemory, reject)
+}
+
+func (d *document) addRecords(batches iter.Seq2[record.Batch, error], reject func(*record.Record, error)) error {
+	err := d.start()
+	if err != nil {
+		return err
+	}
+	for batch, err := range batches {
+		if err == nil {
+			err = d.addBatch(batch, reject)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *document) addBatch(batch record.Batch, reject func(*record.Record, error)) error {
+	for r := &d.frame.scratch; batch.Shift(r); {
+		var err error
+		if d.buffer, err = d.encoder.Encode(d.buffer, r); err != nil {
+			reject(r, err)
+		}
+	}
+	return d.flushAt(documentBytes)
+}
+
+func (d *document) finish() (err error) {
+	if d.encoder != nil {
+		if d.buffer, err = d.encoder.Finish(d.buffer); err != nil {
+			return err
+		}
+	}
+	return d.flushAt(1)
+}
+
+// shapes is record.Target's. It passes over a read error, which the records' own pass will meet.
+func (d *document) shapes(yield func(*record.Shape) bool) {
+	var last *record.Shape
+	for _, f := range d.files {
+		if !f.Content.IsRecords() {
+			continue
+		}
+		for batch := range stored.Batches(&f.Content) {
+			for r := range batch.All() {
+				if r.Shape != last && !yield(r.Shape) {
+					return
+				}
+				last = r.Shape
+			}
+		}
+	}
+}

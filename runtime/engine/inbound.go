@@ -1,0 +1,91 @@
+package engine
+
+import (
+	"github.com/weir/weir/lang/graph"
+	"github.com/weir/weir/repos"
+	"github.com/weir/weir/repos/flowfile"
+)
+
+// The lanes of an owner. Data directories store these numbers.
+const (
+	laneArrived flowfile.Lane = iota
+	laneDead
+	laneDamaged // pages that could not be read
+	laneOldest
+	laneNewest
+	lanePriority
+)
+
+var sortedLanes = map[graph.Order]flowfile.Lane{
+	graph.OldestFirst: laneOldest, graph.NewestFirst: laneNewest, graph.ByPriority: lanePriority,
+}
+
+// inbound is everything that waits at one processor.
+//
+// Producers always add to arrived, in whole pages. Under any other order than first in,
+// first out, the consumer moves those to a sorted lane before it takes its next batch.
+type inbound struct {
+	arrived, dead, damaged *flowfile.Queue
+	// waiting lists the sorted lanes and then arrived, as what was sorted came earlier.
+	waiting []*flowfile.Queue
+}
+
+func newInbound(store *repos.Store, owner flowfile.Owner) *inbound {
+	lane := func(l flowfile.Lane) *flowfile.Queue { return store.Queue(flowfile.QueueID{Owner: owner, Lane: l}) }
+	return &inbound{
+		arrived: lane(laneArrived), dead: lane(laneDead), damaged: lane(laneDamaged),
+		waiting: []*flowfile.Queue{lane(laneOldest), lane(laneNewest), lane(lanePriority), lane(laneArrived)},
+	}
+}
+
+// totals returns what is waiting, and how much of that is being worked on.
+func (in *inbound) totals() (all, taken flowfile.Totals) {
+	for _, q := range in.waiting {
+		a, t := q.Totals()
+		all, taken = all.Add(a), taken.Add(t)
+	}
+	return all, taken
+}
+
+// limit is a queue that can hold producers back.
+type limit struct {
+	stage *stage
+	dead  bool
+}
+
+func (l limit) queues() []*flowfile.Queue {
+	if l.dead {
+		return []*flowfile.Queue{l.stage.inbound.dead}
+	}
+	return l.stage.inbound.waiting
+}
+
+func (l limit) reached() bool {
+	q := l.stage.Queue
+	if l.dead {
+		held, _ := l.stage.inbound.dead.Totals()
+		return q.DeadLetterSize > 0 && held.Size >= q.DeadLetterSize
+	}
+	held, _ := l.stage.inbound.totals()
+	return q.MaxCount > 0 && held.Count >= q.MaxCount || q.MaxSize > 0 && held.Size >= q.MaxSize
+}
+
+func (l limit) String() string {
+	if l.dead {
+		return "the dead letters of " + string(l.stage.Address)
+	}
+	return "the queue of " + string(l.stage.Address)
+}
+
+// gate is the limits that a chain must be under before it starts a transaction.
+type gate []limit
+
+// closedBy returns the first limit that is reached, or nil.
+func (g gate) closedBy() *limit {
+	for i := range g {
+		if g[i].reached() {
+			return &g[i]
+		}
+	}
+	return nil
+}

@@ -1,0 +1,105 @@
+package engine
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"github.com/weir/weir/lang/graph"
+	"github.com/weir/weir/runtime/component"
+)
+
+// poller runs a component.Poller, and is its Intake.
+type poller struct {
+	*runner
+	source   component.Poller
+	ticker   *ticker
+	line     line
+	inFlight atomic.Int64
+	// heldBack says that this poll was cut short while it waited for room.
+	heldBack bool
+}
+
+func (r *runner) runPoller(ctx context.Context, source component.Poller) {
+	p := &poller{runner: r, source: source, ticker: newTicker(r), line: line{independent: true}}
+	for failures := 0; ctx.Err() == nil; {
+		if !p.ticker.fire() {
+			r.idle(ctx, p.ticker.wakeAt())
+			continue
+		}
+		err := p.poll(ctx)
+		switch {
+		case p.heldBack:
+			r.stage.setUnfinished()
+		case ctx.Err() != nil:
+		case err != nil:
+			failures++
+			r.stage.report(err)
+			_, asked := component.Classify(err)
+			p.retryAt(time.Now().Add(max(asked, r.stage.backoff(failures))), failures)
+		default:
+			failures = 0
+			r.stage.report(p.ticker.save(ctx))
+		}
+		if r.engine.options.Once {
+			return
+		}
+	}
+}
+
+// retryAt slows frequent polls down while they fail, and gives a rare one its attempts.
+func (p *poller) retryAt(when time.Time, failures int) {
+	if when.After(p.ticker.due) || failures < p.stage.Retry.Attempts {
+		p.ticker.due = when
+	}
+}
+
+func (p *poller) poll(ctx context.Context) (err error) {
+	defer func() {
+		for p.inFlight.Load() > 0 {
+			p.idle(context.WithoutCancel(ctx), time.Time{})
+		}
+	}()
+	defer p.stage.recoverInto(&err)
+	return p.source.Poll(ctx, p)
+}
+
+func (p *poller) Submit(ctx context.Context, fill func(component.SourceSession) error) <-chan error {
+	result := make(chan error, 1)
+	for ctx.Err() == nil && (p.inFlight.Load() >= int64(p.stage.width()) || !p.hasRoom()) {
+		p.idle(ctx, time.Time{})
+	}
+	if ctx.Err() != nil {
+		p.heldBack = true
+		result <- ctx.Err()
+		return result
+	}
+	t, turn := p.begin(), p.line.next()
+	p.ticker.stampInto(t.tx)
+	p.inFlight.Add(1)
+	p.launch(func() {
+		s := t.sourceSession()
+		if t.check(p.fill(fill, s)) {
+			s.flush()
+		}
+		result <- t.commit(turn)
+		p.inFlight.Add(-1)
+	})
+	return result
+}
+
+func (p *poller) fill(fill func(component.SourceSession) error, s sourceSession) (err error) {
+	defer p.stage.recoverInto(&err)
+	return fill(s)
+}
+
+func (p *poller) State() component.State { return ownState{p.runner} }
+
+func (p *poller) Once() bool { return p.engine.options.Once }
+
+func (p *poller) PollAgainIn(wait time.Duration) {
+	when := time.Now().Add(wait)
+	if p.stage.Schedule == (graph.Schedule{Every: p.stage.spec.Every}) && when.Before(p.ticker.due) {
+		p.ticker.due = when
+	}
+}

@@ -1,0 +1,123 @@
+package engine
+
+import (
+	"bytes"
+	"context"
+	"time"
+
+	"github.com/weir/weir/repos"
+)
+
+// A timer does not follow the wall clock, so a long wait for a cron tick is cut into parts.
+const longestCronWait = time.Minute
+
+// ticker says when a stage is due.
+//
+// The time of the last cron tick is durable: on this node with the data that the tick
+// made, and in the shared state for the other nodes. Ticks that were missed while
+// nothing ran are made up for by one.
+type ticker struct {
+	runner *runner
+	due    time.Time
+	// stamp is the last cron tick as it is stored.
+	stamp []byte
+}
+
+func newTicker(r *runner) *ticker {
+	k := &ticker{runner: r, due: time.Now()}
+	s := r.stage
+	if s.Schedule.Cron == "" || r.engine.options.Once {
+		return k
+	}
+	local, err := r.engine.store.State(s.owner, stateTick)
+	if err != nil {
+		s.report(err)
+	}
+	stamps := [][]byte{local}
+	if k.isShared() {
+		stamps = append(stamps, r.engine.options.Shared.Get(k.sharedKey()))
+	}
+	var last time.Time
+	for _, stamp := range stamps {
+		var tick time.Time
+		text, sameSchedule := bytes.CutPrefix(stamp, k.stampPrefix())
+		if sameSchedule && tick.UnmarshalText(text) == nil && tick.After(last) {
+			last = tick
+		}
+	}
+	if last.IsZero() {
+		last = k.due
+	}
+	k.scheduleAfter(last)
+	return k
+}
+
+func (k *ticker) isShared() bool {
+	return k.runner.engine.options.Shared != nil && k.runner.stage.RunOn == "one"
+}
+
+func (k *ticker) sharedKey() string {
+	return "tick/" + k.runner.engine.ownerName(k.runner.stage.Address)
+}
+
+func (k *ticker) stampPrefix() []byte {
+	schedule := k.runner.stage.Schedule
+	return []byte(schedule.Cron + "\n" + schedule.Timezone + "\n")
+}
+
+func (k *ticker) scheduleAfter(last time.Time) {
+	var err error
+	if k.due, err = k.runner.stage.Schedule.Next(last); err != nil {
+		k.runner.stage.report(err)
+		k.due = last.AddDate(100, 0, 0)
+	}
+}
+
+// wakeAt returns when to look at the clock again.
+func (k *ticker) wakeAt() time.Time {
+	if k.runner.stage.Schedule.Cron != "" && time.Until(k.due) > longestCronWait {
+		return time.Now().Add(longestCronWait)
+	}
+	return k.due
+}
+
+// fire reports whether a tick is due, and moves on to the next if so.
+func (k *ticker) fire() bool {
+	now := time.Now()
+	if now.Before(k.due) {
+		return false
+	}
+	schedule := k.runner.stage.Schedule
+	switch {
+	case k.runner.engine.options.Once:
+	case schedule.Cron != "":
+		k.stamp = now.UTC().AppendFormat(k.stampPrefix(), time.RFC3339Nano)
+		k.scheduleAfter(now)
+	default:
+		if k.due = k.due.Add(schedule.Every); !k.due.After(now) {
+			k.due = now.Add(schedule.Every)
+		}
+	}
+	return true
+}
+
+// stampInto makes the last tick part of a transaction.
+func (k *ticker) stampInto(tx *repos.Tx) {
+	if k.stamp != nil {
+		tx.SetState(k.runner.stage.owner, stateTick, k.stamp)
+	}
+}
+
+// save makes the last tick durable, whether or not it made any data.
+func (k *ticker) save(ctx context.Context) error {
+	if k.stamp == nil {
+		return nil
+	}
+	e := k.runner.engine
+	tx := e.store.Begin()
+	k.stampInto(tx)
+	if err := tx.Commit(); err != nil || !k.isShared() {
+		return err
+	}
+	return e.options.Shared.Set(context.WithoutCancel(ctx), k.sharedKey(), k.stamp)
+}

@@ -1,0 +1,146 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/weir/weir/lang/schema"
+	"github.com/weir/weir/repos/provenance"
+	"github.com/weir/weir/runtime/component"
+	"github.com/weir/weir/runtime/engine/stored"
+)
+
+var errNoProgress = errors.New("the processor settled none of its FlowFiles")
+
+// deliver shows a batch to a destination, and commits what it settles.
+func (c *consumer) deliver(t *txn, destination component.Destination, b *batch, turn *turn) outcome {
+	d := &delivery{frame: &t.frames[0], consumer: c, batch: b, culprit: -1}
+	clear(d.rejections)
+	byPage := make([][]*component.FlowFile, len(b.pages))
+	for i, page := range b.pages {
+		byPage[i] = t.readPage(page)
+		d.arrived = append(d.arrived, byPage[i]...)
+	}
+	d.verdicts = make([]verdict, len(d.arrived))
+	retry := outcome{batch: b, kept: b.count()}
+	if t.err == nil && len(d.arrived) > 0 {
+		if err := d.call(destination); err != nil && !d.isolate(err, &retry) {
+			t.check(err)
+		}
+	}
+	result := outcome{setback: d.setback, tries: d.tries}
+	if t.err == nil {
+		result.kept = d.settle(byPage)
+		result.settled = b.count() - result.kept
+	}
+	if err := t.commit(turn); err != nil {
+		if retry.narrow == 0 && !retry.again {
+			retry.setback = err
+		}
+		if retry.again = b.intent != nil; !retry.again {
+			b.release()
+		}
+		return retry
+	}
+	if result.settled == 0 && result.setback == nil {
+		result.setback = errNoProgress
+	}
+	return result
+}
+
+func (d *delivery) call(destination component.Destination) (err error) {
+	defer d.stage.recoverInto(&err)
+	d.seen = d.arrived
+	if limit := d.batch.limit; limit > 0 && limit < len(d.seen) {
+		d.seen = d.seen[:limit]
+	}
+	if d.stage.spec.Takes == "" {
+		d.seen = append([]*component.FlowFile(nil), d.seen...)
+		for i, f := range d.seen {
+			admitted, err := d.admit(f)
+			if err != nil {
+				return d.blame(f, err)
+			}
+			d.seen[i] = admitted
+		}
+	}
+	return destination.Deliver(d.t.engine.deliveries, d, d.seen)
+}
+
+// isolate deals with an error of a whole delivery that one FlowFile caused: unreadable
+// content, or a panic. Either it fails that FlowFile and returns true, or it says in retry
+// how the next attempt gets nearer to it.
+func (d *delivery) isolate(err error, retry *outcome) bool {
+	_, panicked := errors.AsType[panicError](err)
+	unreadable := d.culprit >= 0 && errors.Is(err, d.cause)
+	if !panicked && !unreadable {
+		return false
+	}
+	clear(d.verdicts)
+	switch intended := d.batch.intent != nil; {
+	case unreadable && intended:
+		if d.batch.unreadable == nil {
+			d.batch.unreadable = map[component.ID]error{}
+		}
+		d.batch.unreadable[d.seen[d.culprit].ID], retry.again = d.cause, true
+	case intended:
+		for i := range d.seen {
+			d.verdicts[i] = verdict{settled: true, failure: fmt.Errorf("%w; the FlowFile may have been delivered", err)}
+		}
+		return true
+	case unreadable && d.culprit > 0:
+		retry.narrow = d.culprit
+	case !unreadable && len(d.seen) > 1:
+		retry.narrow = len(d.seen) / 2
+	default:
+		d.verdicts[0] = verdict{settled: true, failure: err}
+		return true
+	}
+	return false
+}
+
+// settle acts on the verdicts, and returns how many FlowFiles stay queued.
+func (d *delivery) settle(byPage [][]*component.FlowFile) (kept int64) {
+	t := d.t
+	d.consumer.attempts.forgetSettled(d)
+	if d.batch.intent != nil {
+		t.tx.SetState(d.stage.owner, d.batch.intentKey(), nil)
+	}
+	first := 0
+	for i, files := range byPage {
+		if files != nil {
+			kept += t.leave(d.batch.pages[i], files, func(j int) bool { return !d.verdicts[first+j].settled })
+			first += len(files)
+		}
+	}
+	success := d.stage.port(schema.Success)
+	d.tally.records = 0 // a destination may pass over records more than once
+	var to, redacted string
+	for i, v := range d.verdicts {
+		if !v.settled {
+			continue
+		}
+		f := d.arrived[i]
+		d.tally.in++
+		if v.failure != nil {
+			d.fail(f, v.failure)
+			continue
+		}
+		d.tally.out++
+		d.tally.records += stored.RecordCount(&f.Content)
+		if v.to != to {
+			to, redacted = v.to, t.engine.redact(v.to)
+		}
+		if to != "" {
+			d.note(provenance.Send, f, "", redacted)
+		}
+		rejected := d.passRejections(f)
+		if f = d.seen[i]; d.fitFor(success, f, rejected) {
+			d.note(provenance.ContentModified, f, success.Name, "")
+		}
+		d.pass(success, f)
+		d.flushIfFull()
+	}
+	d.flush()
+	return kept
+}

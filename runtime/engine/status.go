@@ -1,0 +1,105 @@
+package engine
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/weir/weir/lang/graph"
+	"github.com/weir/weir/repos/flowfile"
+)
+
+// Amount is some FlowFiles and the bytes of their content.
+type Amount struct {
+	Count int64 `json:"count"`
+	Size  int64 `json:"size"`
+}
+
+func amountOf(t flowfile.Totals) Amount { return Amount{t.Count, t.Size} }
+
+// ProcessorStatus is what a processor has done since the engine started, and what it holds.
+type ProcessorStatus struct {
+	Address graph.Address `json:"address"`
+	Type    string        `json:"type"`
+	Enabled bool          `json:"enabled"`
+	// In, Out and Failed count FlowFiles; a record that fails is a FlowFile of its own.
+	In      int64 `json:"in"`
+	Out     int64 `json:"out"`
+	Failed  int64 `json:"failed"`
+	Expired int64 `json:"expired"`
+	// Records counts the records that it has read or written.
+	Records int64 `json:"records"`
+	// SetAside is how many of Failed became dead letters, or were in a damaged page.
+	SetAside int64    `json:"set_aside"`
+	Reasons  []Reason `json:"reasons,omitempty"`
+
+	// Queued includes InFlight.
+	Queued      Amount `json:"queued"`
+	InFlight    Amount `json:"in_flight"`
+	DeadLetters Amount `json:"dead_letters"`
+	Damaged     Amount `json:"damaged"`
+
+	// BlockedBy names the full queue that holds it back.
+	BlockedBy string `json:"blocked_by,omitempty"`
+	// Problem is the error that it is waiting out.
+	Problem string `json:"problem,omitempty"`
+	// Unfinished marks a source that was stopped with data left to take.
+	Unfinished bool `json:"unfinished,omitempty"`
+}
+
+// Parked is the data of a processor that the graph no longer has. It is kept until a
+// processor has that address again.
+type Parked struct {
+	Project     string `json:"project"`
+	Address     string `json:"address"`
+	Queued      Amount `json:"queued"`
+	DeadLetters Amount `json:"dead_letters"`
+}
+
+// Status is a snapshot of the engine.
+type Status struct {
+	// Processors come in the order in which data reaches them.
+	Processors []ProcessorStatus `json:"processors"`
+	Parked     []Parked          `json:"parked,omitempty"`
+	Bulletins  []Bulletin        `json:"bulletins,omitempty"`
+}
+
+// Status may be called at any time, also after Run.
+func (e *Engine) Status() Status {
+	status := Status{Processors: []ProcessorStatus{}, Parked: e.parked, Bulletins: e.board.list()}
+	for _, s := range e.stages {
+		status.Processors = append(status.Processors, s.status())
+	}
+	return status
+}
+
+func (s *stage) status() ProcessorStatus {
+	s.meter.mu.Lock()
+	t, problem, unfinished := s.meter.total, s.meter.problem, s.meter.unfinished
+	s.meter.mu.Unlock()
+	queued, inFlight := s.inbound.totals()
+	dead, _ := s.inbound.dead.Totals()
+	damaged, _ := s.inbound.damaged.Totals()
+	status := ProcessorStatus{
+		Address: s.Address, Type: s.Type, Enabled: s.Enabled,
+		In: t.in, Out: t.out, Failed: t.failed, Expired: t.expired, Records: t.records, SetAside: t.deadLetters + t.damaged,
+		Reasons: slices.DeleteFunc(t.reasons[:], func(r Reason) bool { return r.Count == 0 }),
+		Queued:  amountOf(queued), InFlight: amountOf(inFlight), DeadLetters: amountOf(dead), Damaged: amountOf(damaged),
+		Problem: problem, Unfinished: unfinished,
+	}
+	if full := s.gate.closedBy(); full != nil && s.Enabled {
+		status.BlockedBy = full.String()
+	}
+	return status
+}
+
+func (e *Engine) findParked(unclaimed map[string]flowfile.Owner) {
+	for _, name := range slices.Sorted(maps.Keys(unclaimed)) {
+		in := newInbound(e.store, unclaimed[name])
+		queued, _ := in.totals()
+		if dead, _ := in.dead.Totals(); queued.Pages+dead.Pages > 0 {
+			project, address, _ := strings.Cut(name, "/")
+			e.parked = append(e.parked, Parked{project, address, amountOf(queued), amountOf(dead)})
+		}
+	}
+}

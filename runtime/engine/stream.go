@@ -1,0 +1,221 @@
+package engine
+
+import (
+	"github.com/weir/weir/lang/schema"
+	"github.com/weir/weir/repos/provenance"
+	"github.com/weir/weir/runtime/component"
+	"github.com/weir/weir/runtime/engine/stored"
+	"github.com/weir/weir/runtime/record"
+)
+
+// stream takes one FlowFile's records through a RecordStep, and batch by batch on through
+// the RecordSteps fused to it. Content is collected only where records leave that tree,
+// and nothing is passed on or recorded before the last batch, so a FlowFile that turns
+// out to be unreadable leaves no trace.
+type stream struct {
+	*frame
+	processor component.RecordStep
+	file      *component.FlowFile
+	records   int64
+	outputs   []streamOutput // by port
+	current   record.Record
+}
+
+type streamOutput struct {
+	builder record.Builder
+	size    int64
+	// content is nil unless some reader of the port needs the whole FlowFile.
+	content *stored.Writer
+	// ids has one id for each reader of the port, and at least one.
+	ids []component.ID
+}
+
+// streamedSize stands for content that has gone by.
+type streamedSize struct {
+	component.External
+	size int64
+}
+
+func (s streamedSize) Size() int64 { return s.size }
+
+func (fr *frame) runStream(f *component.FlowFile) {
+	s := fr.openStream(f)
+	for batch, err := range fr.readRecords(f) {
+		if err != nil {
+			s.discard()
+			fr.tally.in++
+			fr.fail(f, err)
+			return
+		}
+		s.push(batch)
+	}
+	s.finish()
+}
+
+func (fr *frame) openStream(f *component.FlowFile) *stream {
+	if fr.stream == nil {
+		fr.stream = &stream{
+			frame: fr, processor: fr.stage.instance.(component.RecordStep), outputs: make([]streamOutput, len(fr.stage.ports)),
+		}
+	}
+	s := fr.stream
+	s.file, s.records = f, 0
+	for i, p := range fr.stage.ports {
+		if p != fr.stage.failure {
+			s.openOutput(p, &s.outputs[i])
+		}
+	}
+	return s
+}
+
+// openOutput settles the ids now, since the steps after this one can read flowfile.id.
+func (s *stream) openOutput(p *port, out *streamOutput) {
+	out.builder.Reset()
+	out.size, out.ids = 0, append(out.ids[:0], s.file.ID)
+	if p.Name != schema.Success {
+		out.ids[0] = s.t.newID()
+	}
+	for i, target := range p.targets {
+		if i > 0 {
+			out.ids = append(out.ids, s.t.newID())
+		}
+		if target.streamed {
+			next := s.t.copyOf(s.file)
+			next.ID, next.Content = out.ids[i], component.Records(record.Batch{})
+			s.t.frames[target.slot].openStream(next)
+		} else if out.content == nil {
+			out.content = stored.NewWriter(nil)
+		}
+	}
+	if out.content != nil {
+		out.content.ReuseIn(s.t.tx)
+	}
+}
+
+func (s *stream) discard() {
+	delete(s.rejections, s.file)
+	for _, target := range s.stage.successors() {
+		if target.streamed {
+			s.t.frames[target.slot].stream.discard()
+		}
+	}
+}
+
+// To is component.RecordOutputs.
+func (s *stream) To(relationship string) *record.Builder {
+	return &s.outputs[s.stage.portIndex(relationship)].builder
+}
+
+func (s *stream) push(batch record.Batch) {
+	s.records += int64(batch.Len())
+	for batch.Len() > 0 && s.t.err == nil {
+		if err := s.processSome(&batch); err != nil {
+			for i := range s.outputs {
+				s.outputs[i].builder.Cancel()
+			}
+			s.Reject(s.file, &s.current, err)
+		}
+		if batch.Len() == 0 || s.anyOutputFull() {
+			s.drain()
+		}
+	}
+}
+
+// processSome takes records off the batch until one fails or an output is full.
+func (s *stream) processSome(batch *record.Batch) (err error) {
+	defer s.stage.recoverInto(&err)
+	env := s.Env(s.file, &s.current)
+	for err == nil && !s.anyOutputFull() && batch.Shift(&s.current) {
+		err = s.processor.ProcessRecord(env, &s.current, s)
+	}
+	return err
+}
+
+// anyOutputFull bounds the memory of a step that makes its records much larger.
+func (s *stream) anyOutputFull() bool {
+	for i := range s.outputs {
+		if s.outputs[i].builder.Size() >= 2*record.BatchBytes {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *stream) drain() {
+	for i, p := range s.stage.ports {
+		out := &s.outputs[i]
+		batch := out.builder.Batch()
+		if batch.Len() == 0 {
+			continue
+		}
+		out.size += int64(batch.Size())
+		if out.content != nil {
+			s.t.check(out.content.WriteRecords(batch))
+		}
+		for _, target := range p.targets {
+			if target.streamed {
+				s.t.frames[target.slot].stream.push(batch)
+			}
+		}
+		out.builder.Reset()
+	}
+}
+
+func (s *stream) finish() {
+	f := s.file
+	s.tally.in++
+	s.tally.records += s.records
+	wasEmpty := s.passRejections(f) == nil && s.records == 0
+	livesOn := false
+	for i, p := range s.stage.ports {
+		if out := &s.outputs[i]; out.size > 0 || wasEmpty && p.Name == schema.Success {
+			s.finishOutput(p, out)
+			livesOn = livesOn || p.Name == schema.Success
+		}
+	}
+	if !livesOn {
+		s.note(provenance.Drop, f, "", "")
+	}
+	s.file, s.current = nil, record.Record{}
+	if s.stage.streamed {
+		s.flushIfFull()
+	}
+}
+
+func (s *stream) finishOutput(p *port, out *streamOutput) {
+	s.tally.out++
+	result := s.t.copyOf(s.file)
+	result.ID = out.ids[0]
+	if out.content == nil {
+		result.Content = component.Stored(streamedSize{size: out.size}, true)
+	} else {
+		err := out.content.WriteRecords(record.Batch{})
+		if err == nil {
+			result.Content, err = out.content.Finish()
+		}
+		if !s.t.check(err) {
+			return
+		}
+	}
+	if p.Name == schema.Success {
+		s.note(provenance.ContentModified, result, p.Name, "")
+	} else {
+		s.noteBirth(provenance.Fork, result, s.file, p.Name)
+	}
+	if len(p.targets) == 0 {
+		s.note(provenance.Drop, result, p.Name, "")
+	}
+	for i, target := range p.targets {
+		f := s.t.copyOf(result)
+		if f.ID = out.ids[i]; i > 0 {
+			s.noteBirth(provenance.Clone, f, result, p.Name)
+		}
+		if !target.streamed {
+			s.hand(target, f)
+			continue
+		}
+		next := s.t.frames[target.slot].stream
+		next.file.Content = f.Content
+		next.finish()
+	}
+}

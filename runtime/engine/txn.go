@@ -1,0 +1,189 @@
+package engine
+
+import (
+	"slices"
+	"time"
+
+	"github.com/weir/weir/lang/expression"
+	"github.com/weir/weir/repos"
+	"github.com/weir/weir/repos/flowfile"
+	"github.com/weir/weir/repos/provenance"
+	"github.com/weir/weir/runtime/component"
+	"github.com/weir/weir/runtime/engine/stored"
+)
+
+const (
+	idsAtOnce        = 1024
+	maxFilesPerSlab  = 128
+	firstFilesInSlab = 4
+)
+
+// txn is one transaction of a chain. One goroutine builds it; afterwards it is reused
+// for its buffers.
+type txn struct {
+	engine *Engine
+	head   *stage
+	tx     *repos.Tx
+	// err is trouble that is no FlowFile's fault. Once it is set the transaction can only abort.
+	err error
+
+	frames         []frame // by the slot of their stage
+	tallies        []tally // the same
+	pages          map[*flowfile.Queue]*stored.PageBuilder
+	events         provenance.Builder
+	block          []byte
+	keeper         *stored.Writer
+	env            expression.Env
+	documentBuffer []byte
+
+	nextID, idsLeft uint64
+	slab            []component.FlowFile
+}
+
+func (r *runner) begin() *txn {
+	t, reused := r.spare.Get().(*txn)
+	if !reused {
+		chain := r.stage.chain
+		t = &txn{
+			engine: r.engine, head: r.stage, frames: make([]frame, len(chain)), tallies: make([]tally, len(chain)),
+			pages: map[*flowfile.Queue]*stored.PageBuilder{}, keeper: stored.NewWriter(nil),
+		}
+		for i, s := range chain {
+			t.frames[i] = frame{t: t, stage: s, tally: &t.tallies[i]}
+		}
+	}
+	t.tx = r.engine.store.Begin()
+	t.keeper.ReuseIn(t.tx)
+	return t
+}
+
+// check notes an error that ends the transaction, and returns whether all is still well.
+func (t *txn) check(err error) bool {
+	if t.err == nil {
+		t.err = err
+	}
+	return t.err == nil
+}
+
+// alive is check for a node that can wait no longer. Long loops call it.
+func (t *txn) alive() bool {
+	if t.engine.aborting.Load() {
+		t.check(component.Unavailable(errStopping))
+	}
+	return t.err == nil
+}
+
+func (t *txn) newID() component.ID {
+	if t.idsLeft == 0 {
+		t.nextID, t.idsLeft = t.engine.store.NewFlowFileIDs(idsAtOnce), idsAtOnce
+	}
+	t.nextID++
+	t.idsLeft--
+	return component.ID{Store: t.engine.store.ID(), Sequence: t.nextID - 1}
+}
+
+func (t *txn) newFile() *component.FlowFile {
+	if len(t.slab) == cap(t.slab) {
+		t.slab = make([]component.FlowFile, 0, min(2*cap(t.slab)+firstFilesInSlab, maxFilesPerSlab))
+	}
+	t.slab = t.slab[:len(t.slab)+1]
+	return &t.slab[len(t.slab)-1]
+}
+
+// copyOf returns a FlowFile that is f in all but its place in memory.
+func (t *txn) copyOf(f *component.FlowFile) *component.FlowFile {
+	c := t.newFile()
+	*c = *f
+	return c
+}
+
+// childOf returns a copy of f with an id of its own.
+func (t *txn) childOf(f *component.FlowFile) *component.FlowFile {
+	c := t.copyOf(f)
+	c.ID = t.newID()
+	return c
+}
+
+func (t *txn) record(e *provenance.Event) {
+	if t.events.Add(e); t.events.Full() {
+		t.sealEvents()
+	}
+}
+
+func (t *txn) sealEvents() {
+	if !t.events.Empty() {
+		t.block = t.events.Seal(t.block[:0], time.Now())
+		t.check(stored.Classify(t.tx.Record(t.block)))
+	}
+}
+
+func (t *txn) enqueue(q *flowfile.Queue, f *component.FlowFile) {
+	if !t.check(t.keeper.Keep(&f.Content)) {
+		return
+	}
+	page := t.pages[q]
+	if page == nil {
+		page = new(stored.PageBuilder)
+		t.pages[q] = page
+	}
+	if page.Add(f); page.Full() {
+		t.check(stored.Classify(t.tx.Add(q, nil, page.Seal())))
+	}
+}
+
+// seal hands the open pages and events to the store's transaction.
+func (t *txn) seal() {
+	for q, page := range t.pages {
+		if !page.Empty() {
+			t.check(stored.Classify(t.tx.Add(q, nil, page.Seal())))
+		}
+	}
+	t.sealEvents()
+}
+
+// savepoint is what it takes to undo all that a transaction does from some point on.
+type savepoint struct {
+	mark    repos.Mark
+	tallies []tally
+}
+
+func (t *txn) save() *savepoint {
+	t.seal()
+	return &savepoint{t.tx.Mark(), slices.Clone(t.tallies)}
+}
+
+func (t *txn) rollback(to *savepoint) {
+	for _, page := range t.pages {
+		page.Seal()
+	}
+	t.events.Reset()
+	t.tx.Rollback(to.mark)
+	copy(t.tallies, to.tallies)
+}
+
+// commit ends the transaction in its turn, which is nil where order does not matter.
+func (t *txn) commit(turn *turn) error {
+	if t.seal(); t.err == nil {
+		t.check(t.tx.Prepare())
+	}
+	if !turn.await() {
+		t.check(errOutOfTurn)
+	}
+	if t.err != nil {
+		t.tx.Abort()
+		turn.pass(false)
+		return t.err
+	}
+	t.tx.Submit()
+	turn.pass(true)
+	if err := t.tx.Wait(); err != nil {
+		return err
+	}
+	for i, s := range t.head.chain {
+		s.count(&t.tallies[i])
+	}
+	clear(t.tallies)
+	t.slab, t.env.FlowFile, t.env.Record = nil, nil, nil
+	t.head.runner.spare.Put(t)
+	return nil
+}
