@@ -28,7 +28,10 @@ tasks:
 
   conformance:
     desc: Check the formats against public test suites
-    cmd: go test -tags conformance -run Conformance ./...
+    vars:
+      TESTS:
+        sh: git grep -hoE '^func Test[A-Za-z0-9_]+' -- '*conformance_test.go' | cut -c6-
+    cmd: go test -tags conformance -run '^({{splitLines .TESTS | join "|"}})$' ./...
 
   ci:
     desc: Run all that CI runs
