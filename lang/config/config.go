@@ -56,7 +56,7 @@ func Load(dir string, catalog *schema.Catalog, opts Options) (*Project, hcl.Diag
 	files := openProject(dir, catalog)
 	defer files.close()
 	project, found := compile(files, opts)
-	return files.conclude(project, found)
+	return files.finish(project, found)
 }
 
 // Validate is Load that, unless opts names an environment, checks every other one too.
@@ -67,13 +67,13 @@ func Validate(dir string, catalog *schema.Catalog, opts Options) (*Project, hcl.
 	opts.AllowUnset = true
 	project, found := compile(files, opts)
 	if opts.Environment != "" || files.top == nil {
-		return files.conclude(project, found)
+		return files.finish(project, found)
 	}
 
 	environments := files.top.names(environmentBlock)
 	seenIn := map[problemKey][]string{}
 	for _, name := range environments {
-		opts.Environment = name
+		opts.Environment, project.Unset = name, nil
 		_, more := compile(files, opts)
 		for key := range more.seen {
 			seenIn[key] = append(seenIn[key], name)
@@ -85,7 +85,7 @@ func Validate(dir string, catalog *schema.Catalog, opts Options) (*Project, hcl.
 			d.Detail += fmt.Sprintf(" (In environment %s.)", strings.Join(names, ", "))
 		}
 	}
-	return files.conclude(project, found)
+	return files.finish(project, found)
 }
 
 // compiler holds one evaluation of a project, for one environment.

@@ -1,7 +1,7 @@
 package config
 
 import (
-	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/weir/weir/lang/expression"
@@ -10,83 +10,106 @@ import (
 	"github.com/weir/weir/lang/value"
 )
 
-// mention is a constant that a run-time expression may read. Without a name it is the whole scope.
-type mention struct{ scope, name string }
+// constants is what run-time expressions see of param, local and each in one scope.
+type constants struct {
+	byScope map[string]*value.Object
+	// Each entry is "param.NAME" or the like.
+	secret, unknown []string
+}
 
-// The pattern also matches inside string literals, which only adds a constant that is not read.
-var mentionPattern = regexp.MustCompile(`(['".]?)\b(param|local|each)\b(?:\s*\??\.\s*(\w+)|\s*\[\s*['"](\w+)['"]\s*\])?`)
+// constantsIn must wait until no name is being evaluated, as it reads them all.
+func (c *compiler) constantsIn(s *scope) *constants {
+	if s == nil {
+		return &constants{}
+	}
+	if s.constants != nil {
+		return s.constants
+	}
+	outer := c.constantsIn(s.parent)
+	s.constants = &constants{byScope: map[string]*value.Object{}}
+	for _, scopeName := range []string{paramScope, localScope, eachScope} {
+		if s.symbols[scopeName] == nil {
+			s.constants.inherit(outer, scopeName)
+			continue
+		}
+		object := &value.Object{}
+		for _, name := range s.names(scopeName) {
+			switch found := c.constantOf(s.lookup(scopeName, name)); {
+			case found.secret:
+				s.constants.secret = append(s.constants.secret, scopeName+"."+name)
+			case found.unknown:
+				s.constants.unknown = append(s.constants.unknown, scopeName+"."+name)
+			case !found.foreign:
+				object.Add(name, found.plain)
+			}
+		}
+		s.constants.byScope[scopeName] = object
+	}
+	return s.constants
+}
 
-func mentionsIn(source string) []mention {
-	if !strings.Contains(source, paramScope) && !strings.Contains(source, localScope) && !strings.Contains(source, eachScope) {
+func (k *constants) inherit(outer *constants, scopeName string) {
+	if outer.byScope[scopeName] == nil {
+		return
+	}
+	k.byScope[scopeName] = outer.byScope[scopeName]
+	elsewhere := func(path string) bool { return !strings.HasPrefix(path, scopeName+".") }
+	k.secret = append(k.secret, slices.DeleteFunc(slices.Clone(outer.secret), elsewhere)...)
+	k.unknown = append(k.unknown, slices.DeleteFunc(slices.Clone(outer.unknown), elsewhere)...)
+}
+
+// constant is a symbol's value, and what in it keeps an expression from having it.
+type constant struct {
+	plain                    any
+	secret, unknown, foreign bool
+}
+
+func (c *compiler) constantOf(sym *symbol) *constant {
+	if sym.constant == nil {
+		sym.constant = &constant{plain: c.read(sym, nowhere).plain()}
+		leaves(sym.constant.plain, func(leaf any) {
+			switch leaf.(type) {
+			case schema.Sensitive:
+				sym.constant.secret = true
+			case schema.Unknown:
+				sym.constant.unknown = true
+			case schema.ServiceReference, unusable:
+				sym.constant.foreign = true
+			}
+		})
+	}
+	return sym.constant
+}
+
+// scope hides unknown constants along with secret ones. An expression that reads one
+// then has all its other parts checked, and one fault that readsUnknown recognises.
+func (k *constants) scope(record *value.Schema) expression.Scope {
+	return expression.Scope{Constants: k.byScope, Hidden: slices.Concat(k.secret, k.unknown), Record: record}
+}
+
+func (k *constants) readsUnknown(fault schema.Fault) bool {
+	path, _, _ := strings.Cut(fault.Detail, " is sensitive")
+	return slices.Contains(k.unknown, path)
+}
+
+// only returns the constants that a component reads, so that a change to any other
+// leaves the component as it was.
+func (k *constants) only(read []string) graph.Constants {
+	if len(read) == 0 {
 		return nil
 	}
-	var mentions []mention
-	for _, match := range mentionPattern.FindAllStringSubmatch(source, -1) {
-		if m := (mention{match[2], match[3] + match[4]}); m.name != "" || match[1] == "" {
-			mentions = append(mentions, m)
+	objects := map[string]*value.Object{}
+	for _, path := range read {
+		scopeName, name, _ := strings.Cut(path, ".")
+		if objects[scopeName] == nil {
+			objects[scopeName] = &value.Object{}
 		}
+		v, _ := k.byScope[scopeName].Get(name)
+		objects[scopeName].Add(name, v)
 	}
-	return mentions
-}
-
-// constants returns what a component's expressions see of param, local and each, and the
-// same for the graph. It is only what they mention, so that a change to any other value
-// leaves the component as it was.
-func (c *compiler) constants(s *settings) (expression.Scope, graph.Constants) {
-	wanted := map[string]map[string]bool{}
-	for _, m := range s.mentions {
-		if m.scope == paramScope {
-			s.scope.body.usedParameters[m.name] = true
-		}
-		names := []string{m.name}
-		// For a name that does not exist, the others are needed to suggest one.
-		if s.scope.lookup(m.scope, m.name) == nil {
-			if names = s.scope.names(m.scope); len(names) == 0 && m.scope == eachScope {
-				continue
-			}
-		}
-		if wanted[m.scope] == nil {
-			wanted[m.scope] = map[string]bool{}
-		}
-		for _, name := range names {
-			wanted[m.scope][name] = true
-		}
-	}
-	if len(wanted) == 0 {
-		return expression.Scope{}, nil
-	}
-
-	visible, stored := expression.Scope{Constants: map[string]*value.Object{}}, graph.Constants{}
-	for _, scopeName := range sortedKeys(wanted) {
-		object := &value.Object{}
-		for _, name := range sortedKeys(wanted[scopeName]) {
-			plain := c.read(s.scope.lookup(scopeName, name), s.block.header).plain()
-			switch secret, known, usable := classify(plain); {
-			case secret:
-				visible.Hidden = append(visible.Hidden, scopeName+"."+name)
-			case !known:
-				object.Add(name, nil)
-			case usable:
-				object.Add(name, plain)
-			}
-		}
-		visible.Constants[scopeName] = object
+	stored := graph.Constants{}
+	for scopeName, object := range objects {
 		stored[scopeName], _ = value.AppendJSON(nil, object) // it holds only what JSON has
 	}
-	return visible, stored
-}
-
-func classify(plain any) (secret, known, usable bool) {
-	known, usable = true, true
-	leaves(plain, func(leaf any) {
-		switch leaf.(type) {
-		case schema.Sensitive:
-			secret = true
-		case schema.Unknown:
-			known = false
-		case schema.ServiceReference, unusable:
-			usable = false
-		}
-	})
-	return secret, known, usable
+	return stored
 }

@@ -27,8 +27,8 @@ type parameterContext struct {
 
 func (c *compiler) declareProjectParameters(s *scope, opts Options) {
 	parameters := c.readParameters(s)
-	contexts := c.readContexts(s.constantsOnly(), parameters)
-	environment, found := c.chooseEnvironment(s.constantsOnly(), opts.Environment)
+	contexts := c.readContexts(s.beforeParameters(), parameters)
+	environment, found := c.chooseEnvironment(s.beforeParameters(), opts.Environment)
 	c.project.Environment = environment
 	context := &parameterContext{faulty: !found}
 	if environment != nil && environment.Context != "" {

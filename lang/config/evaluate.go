@@ -109,7 +109,7 @@ func (c *compiler) resolve(ref hcl.Traversal, scopeName, name string, s *scope) 
 		c.errorf(at, "Unknown name", "each exists only in a block that has for_each.")
 	case noun == "":
 		c.errorf(at, "Unknown name", "There is no %s.%s.%s", scopeName, name, suggest.Hint(name, known))
-	case s.symbols[pathScope] != nil && len(s.symbols) == 1 && s.body.declares(scopeName, name):
+	case s.early && s.body.declares(scopeName, name):
 		c.errorf(at, "Reference not allowed", "This value is needed before any %s is known, so it can use only literals, functions and path.", noun)
 	default:
 		hint := suggest.Hint(name, known)

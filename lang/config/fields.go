@@ -3,7 +3,6 @@ package config
 import (
 	"slices"
 
-	"github.com/weir/weir/lang/expression"
 	"github.com/weir/weir/lang/schema"
 	"github.com/weir/weir/lang/value"
 )
@@ -12,19 +11,13 @@ import (
 // records have been found to get there.
 type fieldState struct {
 	arrive, seen, leave *value.Schema // before its reader, after it, and after the processor
-	visible             expression.Scope
-	result              *checked
+	result              *schema.Checked
 }
 
 // checkFields follows record fields along the connections. What a processor sees only
 // ever widens, so a cycle settles; its expressions are judged against the final state.
 func (c *compiler) checkFields(order []*processor) {
-	for _, p := range order {
-		if p.spec != nil {
-			p.fields.visible, p.Constants = c.constants(p.settings)
-		}
-	}
-	settle(order, updateFields)
+	settle(order, c.updateFields)
 	for _, p := range order {
 		if p.spec == nil {
 			continue
@@ -33,11 +26,11 @@ func (c *compiler) checkFields(order []*processor) {
 		if writer := p.writer.service; writer != nil {
 			around.Writer = writer.Type
 		}
-		c.reportChecked(p.settings, *p.fields.result, around)
+		p.Constants = c.conclude(p.settings, *p.fields.result, around)
 	}
 }
 
-func updateFields(p *processor) (changed bool) {
+func (c *compiler) updateFields(p *processor) (changed bool) {
 	if p.spec == nil {
 		return false
 	}
@@ -55,7 +48,7 @@ func updateFields(p *processor) (changed bool) {
 	if p.arrives&bytesPayload != 0 && p.works == recordsPayload {
 		read := &value.Schema{}
 		if p.reader.service != nil {
-			read = &p.reader.service.fields
+			read = p.reader.service.fields
 		}
 		seen = widen(read, arrive)
 	}
@@ -66,13 +59,10 @@ func updateFields(p *processor) (changed bool) {
 	if seen != nil {
 		p.Fields = *seen
 	}
-	state.visible.Record = &p.Fields
-	state.result = new(p.settings.check(state.visible))
-
-	state.leave = &value.Schema{}
-	if shaper, ok := state.result.config.(schema.Shaper); ok {
-		state.leave = new(shaper.OutputFields(p.Fields))
-	} else if _, shapes := p.spec.NewConfig().(schema.Shaper); !shapes && p.works == recordsPayload {
+	state.result = new(c.check(p.settings, &p.Fields))
+	if _, shapes := p.spec.NewConfig().(schema.Shaper); shapes || p.works != recordsPayload {
+		state.leave = p.settings.outputFields(*state.result, &p.Fields)
+	} else {
 		state.leave = seen
 	}
 	return true

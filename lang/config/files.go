@@ -75,7 +75,7 @@ func (f *projectFiles) directory(dir string, at level) (*body, error) {
 	intact := true
 	for _, entry := range entries {
 		name := entry.Name()
-		if entry.IsDir() || !IsSourceFile(name) || strings.HasSuffix(name, ".test.hcl") {
+		if entry.IsDir() || !isSourceFile(name) || strings.HasSuffix(name, ".test.hcl") {
 			continue
 		}
 		saved, err := f.root.ReadFile(path.Join(dir, name))
@@ -99,8 +99,8 @@ func (f *projectFiles) directory(dir string, at level) (*body, error) {
 	return b, nil
 }
 
-// IsSourceFile reports whether a file with this name is HCL that a user writes.
-func IsSourceFile(name string) bool {
+// isSourceFile reports whether a file with this name is HCL that a user writes.
+func isSourceFile(name string) bool {
 	return strings.HasSuffix(name, ".hcl") && !strings.HasPrefix(name, ".") && name != lockFile
 }
 
@@ -127,8 +127,8 @@ func parse(name string, text []byte) (*hclsyntax.Body, hcl.Diagnostics) {
 	return file.Body.(*hclsyntax.Body), diags
 }
 
-// conclude joins the problems of the files with those of their evaluation.
-func (f *projectFiles) conclude(project *Project, found *problems) (*Project, hcl.Diagnostics) {
+// finish joins the problems of the files with those of their evaluation.
+func (f *projectFiles) finish(project *Project, found *problems) (*Project, hcl.Diagnostics) {
 	f.warnOfUnusedParameters()
 	f.add(found.list...)
 	sortDiagnostics(f.list)

@@ -34,7 +34,7 @@ func (c *compiler) readParameters(s *scope) map[string]*parameter {
 	parameters := map[string]*parameter{}
 	for _, b := range s.body.all(parameterBlock) {
 		p := &parameter{block: b, valueType: cty.DynamicPseudoType}
-		p.sensitive = decode[parameterSettings](c.readSettings(parameterSpec, b, s.constantsOnly())).Sensitive
+		p.sensitive = decode[parameterSettings](c.readSettings(parameterSpec, b, s.beforeParameters())).Sensitive
 		if arg := b.args["type"]; arg != nil && arg.Name != "" {
 			c.readType(p, arg.Expr)
 		}
@@ -44,7 +44,7 @@ func (c *compiler) readParameters(s *scope) map[string]*parameter {
 			c.errorf(b.at("type"), "Invalid type", "A sensitive parameter is text, as only text can go into a sensitive property. Use type = string.")
 		}
 		if arg := b.args["default"]; arg != nil {
-			p.fallback = new(c.converted(p, given{c.evaluate(arg.Expr, s.constantsOnly()), arg.Expr.Range()}))
+			p.fallback = new(c.converted(p, given{c.evaluate(arg.Expr, s.beforeParameters()), arg.Expr.Range()}))
 		}
 		parameters[b.name] = p
 	}
@@ -111,7 +111,7 @@ func (c *compiler) accepted(p *parameter, g given, s *scope) evaluated {
 	if containsSecret(g.value) {
 		g.value = cty.DynamicVal
 	}
-	withValue, withHiddenValue := s.constantsOnly().child(), s.constantsOnly().child()
+	withValue, withHiddenValue := s.beforeParameters().child(), s.beforeParameters().child()
 	withValue.set(paramScope, p.name, g.evaluated)
 	withHiddenValue.set(paramScope, p.name, result)
 	var failures hcl.Diagnostics

@@ -79,12 +79,9 @@ func (p *processor) payloadsOn(out *port) payloads {
 		return payloadsOf[out.declared]
 	case out.name == schema.Original:
 		return p.arrives
-	case out.name == schema.Failure && (p.spec.Takes != "" || p.reader.isSet):
-		if p.spec.Takes == "" {
-			// What its reader cannot read fails as bytes.
-			return p.works | bytesPayload
-		}
-		return bytesPayload
+	case out.name == schema.Failure && p.reader.isSet:
+		// What its reader cannot read fails as bytes.
+		return p.works | bytesPayload
 	}
 	return p.works
 }

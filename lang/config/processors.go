@@ -45,9 +45,7 @@ func (c *compiler) newProcessor(b *block, address graph.Address, s *scope) cty.V
 	common := decode[processorSettings](args)
 	p.DeadLetter, p.Concurrency, p.Enabled = common.DeadLetter, common.Concurrency, common.Enabled
 	p.Description, p.LogLevel = common.Description, common.LogLevel
-	if p.RunOn = cmp.Or(common.RunOn, "all"); b.spec.RunOnOne {
-		p.RunOn = cmp.Or(common.RunOn, "one")
-	}
+	p.RunOn = cmp.Or(common.RunOn, b.spec.DefaultRunOn())
 	p.Schedule, p.Queue, p.Retry = c.readSchedule(b, args, common), c.readQueue(b, s), c.readRetry(b, s)
 	if p.DeadLetter && slices.Contains(common.Drop, schema.Failure) {
 		c.errorf(b.at("dead_letter"), "Conflicting arguments", "dead_letter keeps failures, and drop discards them. Remove one of the two.")
@@ -66,7 +64,7 @@ func (c *compiler) declareRelationships(p *processor) (known bool) {
 	taken := map[string]bool{}
 	declare := func(r schema.Relationship) {
 		taken[r.Name] = true
-		p.outlets.ports = append(p.outlets.ports, &port{name: r.Name, processor: p, declared: r.Carries})
+		p.outlets.ports = append(p.outlets.ports, &port{name: r.Name, processor: p, declared: p.spec.Carries(r)})
 	}
 	for _, r := range p.spec.Relationships {
 		declare(r)
@@ -106,9 +104,12 @@ func (p *processor) placeOfKey(key string) hcl.Range {
 func (c *compiler) readSchedule(b *block, args *settings, common *processorSettings) graph.Schedule {
 	hasEvery, hasCron := args.has("every"), args.has("cron")
 	switch {
-	case b.spec.Listens && (hasEvery || hasCron):
-		c.errorf(b.at(map[bool]string{true: "every", false: "cron"}[hasEvery]), "Useless argument",
-			"%s waits to be called, so it has no schedule. Remove the argument.", b.spec.Type)
+	case b.spec.Listens:
+		for _, name := range []string{"every", "cron", "timezone"} {
+			if args.has(name) {
+				c.errorf(b.at(name), "Useless argument", "%s waits to be called, so it has no schedule. Remove %s.", b.spec.Type, name)
+			}
+		}
 	case hasEvery && hasCron:
 		c.errorf(b.at("cron"), "Conflicting arguments", "A processor has one schedule. Remove every or cron.")
 	case args.has("timezone") && !hasCron:

@@ -15,6 +15,9 @@ type scope struct {
 	parent  *scope                        // nil for the project and for a module
 	symbols map[string]map[string]*symbol // by scope name, then name
 	*bodyInstance
+	// early marks a scope whose values are needed before parameters have theirs.
+	early     bool
+	constants *constants
 }
 
 // bodyInstance is one expansion of a body.
@@ -32,6 +35,7 @@ type symbol struct {
 	compute    func() evaluated
 	inProgress bool
 	result     *evaluated
+	constant   *constant
 }
 
 func (s *scope) define(scopeName, name string, compute func() evaluated) {
@@ -64,12 +68,12 @@ func (s *scope) names(scopeName string) []string {
 }
 
 func (s *scope) child() *scope {
-	return &scope{parent: s, symbols: map[string]map[string]*symbol{}, bodyInstance: s.bodyInstance}
+	return &scope{parent: s, symbols: map[string]map[string]*symbol{}, bodyInstance: s.bodyInstance, early: s.early}
 }
 
-// constantsOnly returns the scope for what must not depend on parameters: functions and path.
-func (s *scope) constantsOnly() *scope {
-	return &scope{symbols: map[string]map[string]*symbol{pathScope: s.symbols[pathScope]}, bodyInstance: s.bodyInstance}
+// beforeParameters returns the scope for what must not depend on parameters: functions and path.
+func (s *scope) beforeParameters() *scope {
+	return &scope{symbols: map[string]map[string]*symbol{pathScope: s.symbols[pathScope]}, bodyInstance: s.bodyInstance, early: true}
 }
 
 // read returns a symbol's value to the reference at the given place.

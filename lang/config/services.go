@@ -21,7 +21,7 @@ var serviceType = cty.Capsule("service", reflect.TypeFor[schema.ServiceReference
 type service struct {
 	*graph.Service
 	settings *settings
-	fields   value.Schema // what it reads, if it is a format
+	fields   *value.Schema // what it reads, if it is a format
 }
 
 func (c *compiler) newService(b *block, address graph.Address, s *scope) cty.Value {
@@ -29,17 +29,12 @@ func (c *compiler) newService(b *block, address graph.Address, s *scope) cty.Val
 		return cty.DynamicVal
 	}
 	own := c.readSettings(b.spec, b, s)
-	visible, constants := c.constants(own)
-	result := own.check(visible)
-	c.reportChecked(own, result, schema.Surroundings{})
-	built := &service{
-		Service:  &graph.Service{Address: address, Type: b.spec.Type, Properties: own.properties, Constants: constants},
-		settings: own,
-	}
-	if shaper, ok := result.config.(schema.Shaper); ok {
-		built.fields = shaper.OutputFields(value.Schema{})
-	}
+	built := &service{Service: &graph.Service{Address: address, Type: b.spec.Type, Properties: own.properties}, settings: own}
 	c.services[address] = built
+	c.deferred = append(c.deferred, func() {
+		result := c.check(own, nil)
+		built.Constants, built.fields = c.conclude(own, result, schema.Surroundings{}), own.outputFields(result, &value.Schema{})
+	})
 	return cty.CapsuleVal(serviceType, &schema.ServiceReference{Address: address, Spec: b.spec})
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/weir/weir/lang/expression"
 	"github.com/weir/weir/lang/graph"
 	"github.com/weir/weir/lang/schema"
+	"github.com/weir/weir/lang/value"
 )
 
 // settings holds the arguments of one instance of a block that a Spec describes.
@@ -19,10 +20,10 @@ type settings struct {
 	scope      *scope
 	written    map[string]evaluated // those that are set, and not null
 	properties graph.Properties
-	// complete means that no property is unknown or faulty.
+	// complete means that every property has a value, if only a guessed one.
 	complete bool
+	guessed  []string
 	services []graph.Address
-	mentions []mention // in its expressions and templates
 }
 
 func (c *compiler) readSettings(spec *schema.Spec, b *block, s *scope) *settings {
@@ -41,35 +42,33 @@ func (c *compiler) readSettings(spec *schema.Spec, b *block, s *scope) *settings
 			c.files.mask(written.layout)
 		}
 		plain := written.plain()
-		if p.Form == schema.FormTemplate && !written.value.IsKnown() {
-			if _, texts, ok := written.layout.templateParts(); ok {
-				plain = strings.Join(texts, "")
-			}
+		if text, ok := standInFor(spec, p, written); ok {
+			plain, result.guessed = text, append(result.guessed, p.Name)
 		}
 		encoded, complete, faults := p.Encode(plain)
 		result.written[p.Name], result.properties[p.Name] = written, encoded
 		result.complete = result.complete && complete
-		result.noteReferences(p, plain)
+		leaves(plain, func(leaf any) {
+			if ref, ok := leaf.(schema.ServiceReference); ok {
+				result.services = append(result.services, ref.Address)
+			}
+		})
 		c.reportFaults(result, faults)
 	}
 	return result
 }
 
-func (s *settings) noteReferences(p *schema.Property, plain any) {
-	leaves(plain, func(leaf any) {
-		switch leaf := leaf.(type) {
-		case schema.ServiceReference:
-			s.services = append(s.services, leaf.Address)
-		case string:
-			if p.Form == schema.FormTemplate {
-				leaf = leaf[max(0, strings.Index(leaf, "{{")):]
-				leaf = leaf[:max(0, strings.LastIndex(leaf, "}}"))]
-			}
-			if p.Form == schema.FormTemplate || p.Form == schema.FormExpression {
-				s.mentions = append(s.mentions, mentionsIn(leaf)...)
-			}
-		}
-	})
+// standInFor makes up a component's unknown text, so that its other properties and the
+// known parts of a template can still be checked.
+func standInFor(spec *schema.Spec, p *schema.Property, written evaluated) (string, bool) {
+	isText := p.Collection == schema.Single && p.Enum == nil && (p.Form == schema.FormString || p.Form == schema.FormTemplate)
+	if written.value.IsKnown() || !isText || spec.Kind == "" {
+		return "", false
+	}
+	if _, texts, ok := written.layout.templateParts(); ok {
+		return strings.Join(texts, ""), true
+	}
+	return standIn, true
 }
 
 func (s *settings) has(name string) bool {
@@ -79,8 +78,7 @@ func (s *settings) has(name string) bool {
 
 // decode returns the settings of one of the language's own blocks. What is faulty is zero.
 func decode[T any](s *settings) *T {
-	config, _ := s.spec.Check(s.properties, expression.Scope{}) // faults come only from expressions
-	return config.(*T)
+	return s.spec.Check(s.properties, expression.Scope{}).Config.(*T)
 }
 
 func (c *compiler) reportFaults(s *settings, faults []schema.Fault) {
@@ -109,32 +107,44 @@ func (c *compiler) reportFaults(s *settings, faults []schema.Fault) {
 	c.add(diags...)
 }
 
-// checked is the outcome of decoding a component's settings.
-type checked struct {
-	config any // nil unless it is whole
-	faults []schema.Fault
+// check compiles a component's expressions. The Config is nil unless it is whole.
+func (c *compiler) check(s *settings, record *value.Schema) schema.Checked {
+	visible := c.constantsIn(s.scope)
+	result := s.spec.Check(s.properties, visible.scope(record))
+	if !s.complete || slices.ContainsFunc(result.Faults, func(f schema.Fault) bool { return !f.Warning }) {
+		result.Config = nil
+	}
+	result.Faults = slices.DeleteFunc(result.Faults, visible.readsUnknown)
+	return result
 }
 
-func (s *settings) check(visible expression.Scope) checked {
-	config, faults := s.spec.Check(s.properties, visible)
-	if !s.complete || slices.ContainsFunc(faults, func(f schema.Fault) bool { return !f.Warning }) {
-		config = nil
+// outputFields asks a Shaper. If its settings are not all known, neither are its fields.
+func (s *settings) outputFields(result schema.Checked, in *value.Schema) *value.Schema {
+	if shaper, ok := result.Config.(schema.Shaper); ok && len(s.guessed) == 0 {
+		return new(shaper.OutputFields(*in))
 	}
-	return checked{config, faults}
+	return &value.Schema{}
 }
 
-// reportChecked reports the faults of the expressions, and what the component's Validator finds.
-func (c *compiler) reportChecked(s *settings, result checked, around schema.Surroundings) {
-	c.reportFaults(s, result.faults)
-	validator, ok := result.config.(schema.Validator)
-	if !ok {
-		return
+// conclude reports the faults of a component's expressions and what its Validator finds,
+// and returns the constants that it reads.
+func (c *compiler) conclude(s *settings, result schema.Checked, around schema.Surroundings) graph.Constants {
+	c.reportFaults(s, result.Faults)
+	if validator, ok := result.Config.(schema.Validator); ok {
+		var diags hcl.Diagnostics
+		for _, problem := range validator.Validate(around) {
+			if !slices.Contains(s.guessed, problem.Property) {
+				diags = append(diags, newError(s.block.at(problem.Property), "Invalid settings", c.withoutSensitiveTexts(problem.Detail)))
+			}
+		}
+		c.add(diags...)
 	}
-	var diags hcl.Diagnostics
-	for _, problem := range validator.Validate(around) {
-		diags = append(diags, newError(s.block.at(problem.Property), "Invalid settings", c.withoutSensitiveTexts(problem.Detail)))
+	for _, path := range result.ConstantsRead {
+		if name, isParameter := strings.CutPrefix(path, paramScope+"."); isParameter {
+			s.scope.body.usedParameters[name] = true
+		}
 	}
-	c.add(diags...)
+	return c.constantsIn(s.scope).only(result.ConstantsRead)
 }
 
 func isAmong(name string, sorted []string) bool {

@@ -1,11 +1,17 @@
 package config
 
 import (
+	"regexp"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 )
+
+// parameterMention finds the uses in expressions that are never compiled, because they
+// are faulty or their block has no instance in this environment.
+var parameterMention = regexp.MustCompile(`\bparam\.(\w+)`)
 
 // prepare visits every expression of a top-level block once, for what does not need
 // values, and adjusts the two operators whose meaning weir changes.
@@ -28,10 +34,8 @@ func (f *projectFiles) prepare(written *hclsyntax.Block, in *body) {
 			}
 		case *hclsyntax.LiteralValueExpr:
 			if text, ok := textOf(node.Val); ok && countsAsUse {
-				for _, m := range mentionsIn(text) {
-					if m.scope == paramScope && m.name != "" {
-						in.usedParameters[m.name] = true
-					}
+				for _, mention := range parameterMention.FindAllStringSubmatch(text, -1) {
+					in.usedParameters[mention[1]] = true
 				}
 			}
 		}

@@ -9,8 +9,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
-// standIn takes the place of an unknown ${ } in a template.
-const standIn = "_"
+// standIn takes the place of text that is not known.
+const standIn = "(unknown)"
 
 // templateParts returns a string as it was written, and the text of each part of it. It fails
 // where a part inside {{ }} is unknown, as nothing can stand in for a piece of an expression.

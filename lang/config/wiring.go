@@ -23,7 +23,7 @@ type port struct {
 
 	// For a relationship:
 	processor *processor
-	declared  graph.Payload
+	declared  graph.Payload // empty if it depends on what arrives
 	carries   payloads
 	consumed  bool // a processor reads it, through however many ports
 	discarded bool // it leaves through an output that is dropped

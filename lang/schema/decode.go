@@ -73,13 +73,22 @@ func (s *Spec) Decode(props graph.Properties, with Bindings) (config any, err er
 	return config, nil
 }
 
+// Checked is what Check found.
+type Checked struct {
+	// Config is fit for use only if every property was complete and no fault is an error.
+	Config any
+	Faults []Fault
+	// ConstantsRead lists what the expressions read of the scope's constants, as "param.x".
+	ConstantsRead []string
+}
+
 // Check decodes what Property.Encode wrote as far as it can, without secrets and services,
-// and returns the faults of its expressions. The config is fit for use only if every
-// property was complete and no fault is an error.
-func (s *Spec) Check(props graph.Properties, scope expression.Scope) (config any, faults []Fault) {
+// and compiles its expressions.
+func (s *Spec) Check(props graph.Properties, scope expression.Scope) Checked {
 	d := decoder{spec: s, with: Bindings{Scope: scope}, compiles: true}
-	config = d.config(props)
-	return config, d.faults
+	config := d.config(props)
+	slices.Sort(d.constantsRead)
+	return Checked{config, d.faults, slices.Compact(d.constantsRead)}
 }
 
 // Routes returns the relationships that the properties add to the fixed ones, and
@@ -98,6 +107,8 @@ type decoder struct {
 	compiles bool
 	faults   []Fault // in expressions
 	errs     []error
+
+	constantsRead []string
 }
 
 func (d *decoder) config(props graph.Properties) any {
@@ -206,7 +217,7 @@ func (d *decoder) service(address graph.Address, into serviceHolder) error {
 	return err
 }
 
-func (d *decoder) compile(p *Property, at *string, source string) (compiled any) {
+func (d *decoder) compile(p *Property, at *string, source string) (compiled interface{ ConstantsRead() []string }) {
 	scope := d.with.Scope
 	scope.NoFlowFile = scope.NoFlowFile || d.spec.Role == Source
 	if !p.SeesRecord {
@@ -222,6 +233,9 @@ func (d *decoder) compile(p *Property, at *string, source string) (compiled any)
 		compiled, problems = expression.Compile(source, scope, value.TypeBool)
 	default:
 		compiled, problems = expression.Compile(source, scope, value.Any)
+	}
+	if !reflect.ValueOf(compiled).IsNil() {
+		d.constantsRead = append(d.constantsRead, compiled.ConstantsRead()...)
 	}
 	for _, problem := range problems {
 		d.faults = append(d.faults, Fault{

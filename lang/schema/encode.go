@@ -182,7 +182,11 @@ func (f Form) parse(text string) (any, error) {
 		}
 		return text == "true", nil
 	case FormDuration:
-		return ParseDuration(text)
+		d, err := value.ParseDuration(text)
+		if d < 0 {
+			err = fmt.Errorf("%q is less than zero", text)
+		}
+		return d, err
 	case FormSize:
 		return ParseSize(text)
 	case FormFieldType:

@@ -97,6 +97,27 @@ type Relationship struct {
 	Carries graph.Payload
 }
 
+// Carries returns what a relationship always carries, or "" if that depends on what arrives.
+func (s *Spec) Carries(r Relationship) graph.Payload {
+	switch {
+	case r.Carries != "" || r.Name == Original:
+		return r.Carries
+	case s.Takes == "" && s.Role != Source:
+		return ""
+	case s.Takes == "" || r.Name == Failure:
+		return graph.Bytes
+	}
+	return s.Takes
+}
+
+// DefaultRunOn returns the default of run_on.
+func (s *Spec) DefaultRunOn() string {
+	if s.RunOnOne {
+		return "one"
+	}
+	return "all"
+}
+
 // Attribute documents an attribute that a processor sets.
 type Attribute struct{ Name, Doc string }
 

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
@@ -13,25 +12,8 @@ import (
 
 const day = 24 * time.Hour
 
-var (
-	leadingDays = regexp.MustCompile(`^(\d+(?:\.\d+)?)d(.*)$`)
-	// A comma is refused: the library would read "1,5GB" as 15 GB.
-	sizeSyntax = regexp.MustCompile(`^\d+(\.\d+)? ?[A-Za-z]*$`)
-)
-
-// ParseDuration reads a length of time that is not negative: "30s", "1h30m", "7d".
-func ParseDuration(text string) (time.Duration, error) {
-	days, rest := 0.0, text
-	if match := leadingDays.FindStringSubmatch(text); match != nil {
-		days, _ = strconv.ParseFloat(match[1], 64) // the pattern lets only numbers through
-		rest = "0s" + match[2]
-	}
-	d, err := time.ParseDuration(rest)
-	if err != nil || d < 0 || days*float64(day)+float64(d) >= math.MaxInt64 {
-		return 0, fmt.Errorf(`%q is not a duration; write a number and a unit, as in "500ms", "30s", "5m", "2h" or "7d"`, text)
-	}
-	return time.Duration(math.Round(days*float64(day))) + d, nil
-}
+// A comma is refused: the library would read "1,5GB" as 15 GB.
+var sizeSyntax = regexp.MustCompile(`^\d+(\.\d+)? ?[A-Za-z]*$`)
 
 // FormatDuration writes a duration as a user would: "1m", "1d12h".
 func FormatDuration(d time.Duration) string {

@@ -1,0 +1,81 @@
+package builtin_test
+
+import (
+	"flag"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/weir/weir/lang/config"
+	"github.com/weir/weir/lang/reference"
+	"github.com/weir/weir/lang/schema"
+	"github.com/weir/weir/runtime/builtin"
+)
+
+var update = flag.Bool("update", false, "rewrite the reference pages")
+
+const referenceDir = "../../docs/reference"
+
+func TestReference(t *testing.T) {
+	pages := reference.Pages(builtin.Catalog())
+	if *update {
+		require.NoError(t, os.RemoveAll(referenceDir))
+		require.NoError(t, os.MkdirAll(referenceDir, 0o755))
+		for name, page := range pages {
+			require.NoError(t, os.WriteFile(filepath.Join(referenceDir, name), []byte(page), 0o644))
+		}
+	}
+	const remedy = "stale: run go test ./runtime/builtin -run TestReference -update"
+	for name, page := range pages {
+		saved, err := os.ReadFile(filepath.Join(referenceDir, name))
+		require.NoError(t, err, remedy)
+		require.Equal(t, page, string(saved), "%s is %s", name, remedy)
+	}
+	entries, err := os.ReadDir(referenceDir)
+	require.NoError(t, err)
+	require.Len(t, entries, len(pages), "a page is %s", remedy)
+}
+
+func TestEveryComponentIsDocumented(t *testing.T) {
+	for _, spec := range builtin.Catalog().Specs() {
+		t.Run(spec.Type, func(t *testing.T) {
+			require.NotEmpty(t, spec.Summary)
+			for _, p := range spec.Properties() {
+				require.NotEmpty(t, p.Doc, "property %s", p.Name)
+				require.NotEqual(t, "for_each", p.Name)
+				if spec.Kind == schema.KindProcessor {
+					require.NotContains(t, config.ProcessorArguments(), p.Name, "every processor has this argument")
+				}
+			}
+			for _, r := range spec.Relationships {
+				require.NotEmpty(t, r.Doc, "relationship %s", r.Name)
+			}
+			for _, a := range spec.Attributes {
+				require.NotEmpty(t, a.Doc, "attribute %s", a.Name)
+			}
+		})
+	}
+}
+
+func TestEveryExampleValidates(t *testing.T) {
+	for _, spec := range builtin.Catalog().Specs() {
+		t.Run(spec.Type, func(t *testing.T) {
+			require.Contains(t, spec.Example, `"`+spec.Type+`"`, "the example does not use the component")
+			requireValid(t, spec.Example)
+		})
+	}
+}
+
+func requireValid(t *testing.T, source string) {
+	t.Helper()
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "main.hcl"), []byte(source), 0o644))
+	project, diags := config.Validate(dir, builtin.Catalog(), config.Options{})
+	for _, report := range project.Files.Reports(diags) {
+		t.Error(report.Text(false))
+	}
+	formatted, _ := config.Format("main.hcl", []byte(source))
+	require.Equal(t, string(formatted), source, "weir fmt would change it")
+}
