@@ -15,6 +15,10 @@ const (
 	// idleChores is how often a quiet node looks for provenance that has aged out.
 	idleChores = time.Hour
 
+	// sparseSegments is how many segments' worth of dead content may lie among the live.
+	// It spares the segment that a queue is just draining.
+	sparseSegments = 2
+
 	outboxPagesAtOnce = 4096
 	outboxBytesAtOnce = 4 << 20
 )
@@ -29,7 +33,8 @@ func (s *Store) askForChores() {
 // choreLoop does the store's own work, off the commit path.
 func (s *Store) choreLoop() {
 	defer close(s.choresDone)
-	for open := true; open; {
+	var reported string
+	for open := true; open && s.Err() == nil; {
 		select {
 		case <-s.chores:
 		case <-time.After(idleChores):
@@ -39,20 +44,80 @@ func (s *Store) choreLoop() {
 		case <-time.After(choreDelay):
 		case <-s.closing:
 			open = false
+			s.content.Seal()
 		}
-		if s.Err() != nil {
-			return
-		}
-		if err := errors.Join(s.emptyOutbox(), s.content.Sweep()); err != nil {
+		err := s.Tidy()
+		if err == nil {
+			reported = ""
+		} else if s.Err() == nil && err.Error() != reported {
+			reported = err.Error()
 			s.options.Log.Error().Err(err).Msg("cannot tidy the data directory")
+		}
+		if err != nil || s.space.under(tidyLevel) {
+			s.askForChores() // nothing else would tell when there is room again
 		}
 	}
 }
 
+// Tidy does the store's own work now: it files provenance, and wins space back.
+func (s *Store) Tidy() error {
+	s.tidying.Lock()
+	defer s.tidying.Unlock()
+	if err := s.Err(); err != nil {
+		return err
+	}
+	// Deleting comes first, as the rest needs room, and last, as the rest leaves garbage.
+	err := errors.Join(s.discard(), s.emptyOutbox(), s.compact(), s.discard())
+	if err == nil {
+		err = s.space.keepBallast()
+	}
+	return err
+}
+
+// discard deletes what is past its budget.
+func (s *Store) discard() error {
+	s.space.measure()
+	defer s.space.measure()
+	replayBytes, short := s.options.ReplayBytes, s.space.under(tidyLevel)
+	if s.space.under(replayLevel) {
+		replayBytes = 0
+	}
+	if short {
+		s.content.Seal()
+	}
+	return errors.Join(s.content.Sweep(replayBytes), s.events.Trim(time.Now(), short))
+}
+
+// compact rewrites sparse segments, so that a few stuck FlowFiles cannot pin a disk.
+func (s *Store) compact() (err error) {
+	slack := sparseSegments * s.options.SegmentBytes
+	if s.space.under(tidyLevel) {
+		slack = 0
+	}
+	for _, segment := range s.content.Sparse(slack) {
+		live, failure := s.Extents(segment)
+		if failure == nil {
+			failure = s.awaitCommits() // an extent whose drop is not yet synced could come back
+		}
+		if failure == nil {
+			failure = s.content.Compact(segment, live)
+		}
+		if !errors.Is(failure, wire.ErrDamaged) { // that is for the segment's readers to report
+			err = errors.Join(err, failure)
+		}
+	}
+	return err
+}
+
+// awaitCommits returns once all that a reader could see before is synced.
+func (s *Store) awaitCommits() error {
+	tx := s.Begin()
+	tx.changes = append(tx.changes, func(*flowfile.Batch) {})
+	return tx.Commit()
+}
+
 // emptyOutbox moves the provenance blocks that are waiting now into the log.
 func (s *Store) emptyOutbox() error {
-	s.eventsMu.Lock()
-	defer s.eventsMu.Unlock()
 	for waiting, _ := s.outbox.Totals(); waiting.Pages > 0; {
 		var taken flowfile.Totals
 		pages, err := s.outbox.Take(func(page *flowfile.Page) flowfile.Choice {
@@ -73,7 +138,7 @@ func (s *Store) emptyOutbox() error {
 		}
 		waiting.Pages -= taken.Pages
 	}
-	return s.events.Trim(time.Now())
+	return nil
 }
 
 func (s *Store) moveToLog(pages []*flowfile.Page) error {
@@ -97,10 +162,10 @@ func (s *Store) moveToLog(pages []*flowfile.Page) error {
 
 // Events visits every provenance event that is committed and still kept, oldest first.
 func (s *Store) Events(visit func(*provenance.Event) error) error {
+	s.tidying.Lock()
+	defer s.tidying.Unlock()
 	if err := s.emptyOutbox(); err != nil {
 		return err
 	}
-	s.eventsMu.Lock()
-	defer s.eventsMu.Unlock()
 	return s.events.Scan(visit)
 }

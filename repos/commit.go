@@ -82,7 +82,7 @@ func (s *Store) commit(group []*Tx) error {
 	if err := batch.Commit(s.content.SetLive); err != nil {
 		return s.fail(err)
 	}
-	if waiting, _ := s.outbox.Totals(); waiting.Pages > 0 {
+	if waiting, _ := s.outbox.Totals(); waiting.Pages > 0 || s.content.HasDead() {
 		s.askForChores()
 	}
 	return nil

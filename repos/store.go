@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -18,6 +19,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/weir/weir/repos/content"
+	"github.com/weir/weir/repos/disk"
 	"github.com/weir/weir/repos/flowfile"
 	"github.com/weir/weir/repos/provenance"
 )
@@ -32,16 +34,19 @@ type Options struct {
 	// InlineBytes is the largest page body that is kept in Pebble, where it costs
 	// one fsync instead of two.
 	InlineBytes int
+	// ReserveBytes is the free space that only deliveries may use; see space.go.
+	ReserveBytes int64
+	// ReplayBytes bounds the content that is kept after its FlowFiles have gone.
+	ReplayBytes int64
 	Provenance  provenance.Retention
 }
 
-func (o Options) withDefaults() Options {
-	if o.FS == nil {
-		o.FS = vfs.Default
-	}
-	o.SegmentBytes = cmp.Or(o.SegmentBytes, 32<<20)
+// withDefaults gives budgets that fit a disk of the given size.
+func (o Options) withDefaults(diskBytes int64) Options {
+	o.SegmentBytes = cmp.Or(o.SegmentBytes, min(32<<20, diskBytes/(2*reserveShare)))
 	o.InlineBytes = cmp.Or(o.InlineBytes, 64<<10)
-	o.Provenance.Bytes = cmp.Or(o.Provenance.Bytes, 1<<30)
+	o.ReplayBytes = cmp.Or(o.ReplayBytes, min(256<<20, diskBytes/replayShare))
+	o.Provenance.Bytes = cmp.Or(o.Provenance.Bytes, min(1<<30, diskBytes/provenanceShare))
 	o.Provenance.Age = cmp.Or(o.Provenance.Age, 30*24*time.Hour)
 	return o
 }
@@ -52,9 +57,14 @@ type Store struct {
 	options Options
 	content *content.Repo
 
-	eventsMu sync.Mutex
-	events   *provenance.Log
-	outbox   *flowfile.Queue
+	space *space
+	// patient says that a write may wait for room. While the store opens, it may not.
+	patient atomic.Bool
+
+	// tidying guards events, and makes its holder the one who tidies content.
+	tidying sync.Mutex
+	events  *provenance.Log
+	outbox  *flowfile.Queue
 
 	commits       chan *Tx
 	committerDone chan struct{}
@@ -69,8 +79,15 @@ type Store struct {
 
 // Open opens or makes a data directory, and recovers it.
 func Open(options Options) (*Store, error) {
+	if options.FS == nil {
+		options.FS = vfs.Default
+	}
+	if err := disk.MakeDir(options.FS, options.Dir); err != nil {
+		return nil, err
+	}
+	space := newSpace(options.FS, options.Dir, options.ReserveBytes)
 	s := &Store{
-		options: options.withDefaults(),
+		options: options.withDefaults(space.total), space: space,
 		commits: make(chan *Tx, maxGroup), committerDone: make(chan struct{}),
 		chores: make(chan struct{}, 1), closing: make(chan struct{}), choresDone: make(chan struct{}),
 		failed: make(chan struct{}),
@@ -79,6 +96,7 @@ func Open(options Options) (*Store, error) {
 		return nil, err
 	}
 	s.outbox = s.Queue(flowfile.QueueID{})
+	s.patient.Store(true)
 	go s.commitLoop()
 	go s.choreLoop()
 	s.askForChores()
@@ -87,9 +105,12 @@ func Open(options Options) (*Store, error) {
 
 func (s *Store) openRepositories() (err error) {
 	o := s.options
+	if s.space.under(1) {
+		s.space.dropBallast()
+	}
 	log := pebbleLog{s}
 	events := &pebble.EventListener{BackgroundError: func(err error) { log.Errorf("%v", err) }}
-	if s.DB, err = flowfile.Open(o.FS, o.FS.PathJoin(o.Dir, "flowfile"), log, events); err != nil {
+	if s.DB, err = flowfile.Open(patientFS{o.FS, s}, o.FS.PathJoin(o.Dir, "flowfile"), log, events); err != nil {
 		return err
 	}
 	if s.content, err = content.Open(o.FS, o.FS.PathJoin(o.Dir, "content"), o.SegmentBytes, s.Live()); err != nil {
@@ -117,6 +138,7 @@ func (s *Store) ReadPage(page *flowfile.Page) ([]byte, error) {
 // Close finishes the store's own work and releases the directory. No transaction may be
 // open. A store that has failed is left as it is, as after a crash.
 func (s *Store) Close() error {
+	s.StopWaitingForRoom()
 	close(s.closing)
 	return s.guard(func() error {
 		<-s.choresDone
@@ -165,9 +187,13 @@ func (s *Store) guard(work func() error) error {
 
 type pebbleLog struct{ store *Store }
 
-func (l pebbleLog) Infof(format string, args ...any) { l.store.options.Log.Trace().Msgf(format, args...) }
+func (l pebbleLog) Infof(format string, args ...any) {
+	l.store.options.Log.Trace().Msgf(format, args...)
+}
 
-func (l pebbleLog) Errorf(format string, args ...any) { l.store.options.Log.Error().Msgf(format, args...) }
+func (l pebbleLog) Errorf(format string, args ...any) {
+	l.store.options.Log.Error().Msgf(format, args...)
+}
 
 // Fatalf must not return to Pebble. It parks its goroutine rather than exit, so that
 // the node can say why it stops.

@@ -3,6 +3,8 @@ package repos
 import (
 	"bytes"
 
+	"github.com/cockroachdb/pebble/v2/vfs"
+
 	"github.com/weir/weir/repos/content"
 	"github.com/weir/weir/repos/flowfile"
 )
@@ -19,6 +21,7 @@ type Tx struct {
 	changes     []func(*flowfile.Batch)
 	published   map[uint64]bool // the segments that its pages name
 	inlineBytes int
+	usesReserve bool
 	done        chan error
 }
 
@@ -29,7 +32,31 @@ func (s *Store) Begin() *Tx { return &Tx{store: s, lease: s.content.NewLease()} 
 func (tx *Tx) Store() *Store { return tx.store }
 
 // WriteBlock stores a block of content. It is kept if a page of this transaction names it.
-func (tx *Tx) WriteBlock(block []byte) (content.Extent, error) { return tx.lease.Write(block) }
+func (tx *Tx) WriteBlock(block []byte) (content.Extent, error) {
+	if err := tx.claim(len(block)); err != nil {
+		return content.Extent{}, err
+	}
+	extent, err := tx.lease.Write(block)
+	if vfs.IsNoSpaceError(err) {
+		tx.store.space.measure()
+		tx.store.askForChores()
+		if tx.usesReserve && tx.store.space.dropBallast() {
+			return tx.lease.Write(block)
+		}
+	}
+	return extent, err
+}
+
+// UseReserve lets the transaction write on a nearly full disk, because it frees more than it takes.
+func (tx *Tx) UseReserve() { tx.usesReserve = true }
+
+func (tx *Tx) claim(bytes int) error {
+	err := tx.store.space.claim(bytes, tx.usesReserve)
+	if tx.store.space.under(replayLevel) {
+		tx.store.askForChores()
+	}
+	return err
+}
 
 // Add queues a page, copying its body. See flowfile.Batch.Add for rank.
 func (tx *Tx) Add(q *flowfile.Queue, rank []byte, page flowfile.Page) error {
@@ -58,10 +85,13 @@ func (tx *Tx) stage(page *flowfile.Page) error {
 	limit := tx.store.options.InlineBytes
 	page.Extents = append([]content.Extent(nil), page.Extents...)
 	if len(page.Body) <= limit && tx.inlineBytes < inlinePagesPerTx*limit {
+		if err := tx.claim(len(page.Body)); err != nil {
+			return err
+		}
 		tx.inlineBytes += len(page.Body)
 		page.Body = bytes.Clone(page.Body)
 	} else {
-		extent, err := tx.lease.Write(page.Body)
+		extent, err := tx.WriteBlock(page.Body)
 		if err != nil {
 			return err
 		}

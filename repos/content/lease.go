@@ -39,7 +39,7 @@ func (l *Lease) reserve(length int64) (*segment, int64, error) {
 		r.seal()
 	}
 	if r.active == nil {
-		file, err := r.dir.Create(r.next)
+		file, err := r.written.Create(r.next)
 		if err != nil {
 			return nil, 0, err
 		}

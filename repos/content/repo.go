@@ -2,38 +2,40 @@ package content
 
 import (
 	"errors"
-	"fmt"
 	"io"
-	"io/fs"
-	"slices"
 	"sync"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/weir/weir/repos/disk"
-	"github.com/weir/weir/repos/wire"
 )
 
 const formatVersion = 1
 
-// Repo is the content repository. It is safe for concurrent use.
+// Repo is the content repository. It is safe for concurrent use, but only one goroutine
+// may tidy it: Sweep, Seal, Sparse and Compact.
 type Repo struct {
-	dir          disk.Segments
-	lock         io.Closer
-	segmentBytes int64
+	written, packed, packing, released disk.Segments
+	lock                               io.Closer
+	segmentBytes                       int64
 
 	mu       sync.Mutex
 	segments map[uint64]*segment
 	active   *segment
 	next     uint64
-	dead     []uint64 // waiting for Sweep
+	dead     []*segment // waiting for Sweep
+
+	kept []*segment // for replay, oldest first; belongs to the goroutine that tidies
 }
 
 type segment struct {
 	number uint64
-	size   int64
+	size   int64 // of its file
 	live   int64
 	leases int
+	packed bool
+	// published says that it once had live bytes, and so is more than scratch.
+	published bool
 	// file is open for writing while the segment is active or leased.
 	file vfs.File
 
@@ -42,62 +44,51 @@ type segment struct {
 	syncErr         error
 }
 
-// Open opens the repository, given the live bytes of each segment, and deletes the
-// segments that have none: they were released, or staged and never published.
+// Open opens the repository, given the live bytes of each segment. A segment that has
+// none was staged and never published, or was about to be released; Sweep deletes it.
 func Open(files vfs.FS, dir string, segmentBytes int64, live map[uint64]int64) (*Repo, error) {
 	lock, err := disk.Claim(files, dir, formatVersion)
 	if err != nil {
 		return nil, err
 	}
+	named := func(suffix string) disk.Segments { return disk.Segments{Files: files, Dir: dir, Suffix: suffix} }
 	r := &Repo{
-		dir: disk.Segments{Files: files, Dir: dir, Suffix: ".content"}, lock: lock,
-		segmentBytes: segmentBytes, segments: map[uint64]*segment{},
+		written: named(".content"), packed: named(".packed"), packing: named(".packing"), released: named(".released"),
+		lock: lock, segmentBytes: segmentBytes, segments: map[uint64]*segment{},
 	}
-	for number, bytes := range live {
-		r.segments[number] = &segment{number: number, live: bytes}
-		r.next = max(r.next, number+1)
+	for number := range live {
+		r.next = max(r.next, number+1) // even if its file is lost
 	}
-	if err := r.recover(); err != nil {
+	if err := r.recover(live); err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
 	return r, nil
 }
 
-func (r *Repo) recover() error {
-	numbers, err := r.dir.List()
-	if err != nil {
-		return err
-	}
-	for _, number := range numbers {
-		r.next = max(r.next, number+1)
-		if r.segments[number] == nil {
-			r.dead = append(r.dead, number)
+func (r *Repo) recover(live map[uint64]int64) error {
+	for _, kind := range []disk.Segments{r.written, r.packed, r.packing, r.released} {
+		files, err := kind.List()
+		if err != nil {
+			return err
+		}
+		for _, file := range files {
+			r.next = max(r.next, file.Number+1)
+			s := &segment{number: file.Number, size: file.Size, live: live[file.Number], packed: kind == r.packed}
+			switch {
+			case kind == r.released:
+				r.kept = append(r.kept, s)
+			case kind == r.packing || r.segments[s.number] != nil: // a compaction was cut short
+				if err := kind.Remove(s.number); err != nil {
+					return err
+				}
+			default:
+				s.published = s.live > 0
+				r.segments[s.number] = s
+				r.retire(s)
+			}
 		}
 	}
-	return r.Sweep()
-}
-
-// Read returns a block, in buffer if that is large enough. Content that is missing,
-// short or changed gives wire.ErrDamaged.
-func (r *Repo) Read(e Extent, buffer []byte) ([]byte, error) {
-	path := r.dir.Path(e.Segment)
-	file, err := r.dir.Files.Open(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%w: %s is missing", wire.ErrDamaged, path)
-	} else if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	block := slices.Grow(buffer[:0], int(e.Length))[:e.Length]
-	switch n, err := file.ReadAt(block, e.Offset); {
-	case n < len(block) && (err == nil || errors.Is(err, io.EOF)):
-		return nil, fmt.Errorf("%w: %s holds %d of the %d bytes at offset %d", wire.ErrDamaged, path, n, e.Length, e.Offset)
-	case n < len(block):
-		return nil, err
-	case wire.Checksum(block) != e.Checksum:
-		return nil, fmt.Errorf("%w: the checksum of %s at offset %d is wrong", wire.ErrDamaged, path, e.Offset)
-	}
-	return block, nil
+	return nil
 }
 
 // SetLive records the live bytes of segments, once a synced transaction has changed them.
@@ -106,7 +97,7 @@ func (r *Repo) SetLive(live map[uint64]int64) {
 	defer r.mu.Unlock()
 	for number, bytes := range live {
 		if s := r.segments[number]; s != nil {
-			s.live = bytes
+			s.live, s.published = bytes, true
 			r.retire(s)
 		}
 	}
@@ -123,7 +114,21 @@ func (r *Repo) retire(s *segment) {
 	}
 	if s.live == 0 {
 		delete(r.segments, s.number)
-		r.dead = append(r.dead, s.number)
+		r.dead = append(r.dead, s)
+	}
+}
+
+// Seal ends the active segment, so that its space can be won back.
+func (r *Repo) Seal() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.seal()
+}
+
+func (r *Repo) seal() {
+	if s := r.active; s != nil {
+		r.active = nil
+		r.retire(s)
 	}
 }
 
@@ -134,32 +139,33 @@ func (r *Repo) HasDead() bool {
 	return len(r.dead) > 0
 }
 
-// Sweep deletes dead segments. One that it cannot delete waits for the next start.
-func (r *Repo) Sweep() (err error) {
+// Sweep releases the dead segments, and deletes the oldest released ones that do not fit
+// in replayBytes. A file that it cannot delete waits for the next start.
+func (r *Repo) Sweep(replayBytes int64) (err error) {
 	r.mu.Lock()
 	dead := r.dead
 	r.dead = nil
 	r.mu.Unlock()
-	for _, number := range dead {
-		if failure := r.dir.Files.Remove(r.dir.Path(number)); !errors.Is(failure, fs.ErrNotExist) {
-			err = errors.Join(err, failure)
+	for _, s := range dead {
+		worthKeeping := s.published && !s.packed && s.size <= replayBytes
+		if worthKeeping && r.written.Files.Rename(r.written.Path(s.number), r.released.Path(s.number)) == nil {
+			r.kept = append(r.kept, s)
+		} else {
+			err = errors.Join(err, r.written.Remove(s.number), r.packed.Remove(s.number))
 		}
+	}
+	for _, s := range r.kept {
+		replayBytes -= s.size
+	}
+	for ; replayBytes < 0; r.kept = r.kept[1:] {
+		err = errors.Join(err, r.released.Remove(r.kept[0].number))
+		replayBytes += r.kept[0].size
 	}
 	return err
 }
 
-// seal ends the active segment.
-func (r *Repo) seal() {
-	if s := r.active; s != nil {
-		r.active = nil
-		r.retire(s)
-	}
-}
-
 // Close releases the directory. No lease may be open.
 func (r *Repo) Close() error {
-	r.mu.Lock()
-	r.seal()
-	r.mu.Unlock()
-	return errors.Join(r.Sweep(), r.lock.Close())
+	r.Seal()
+	return r.lock.Close()
 }

@@ -3,6 +3,7 @@
 package disk
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
@@ -93,18 +95,36 @@ func (s Segments) Path(number uint64) string {
 	return s.Files.PathJoin(s.Dir, fmt.Sprintf("%010d%s", number, s.Suffix))
 }
 
-// List returns the numbers of the segments, in order.
-func (s Segments) List() ([]uint64, error) {
+// Segment is one file of Segments.
+type Segment struct {
+	Number   uint64
+	Size     int64
+	Modified time.Time
+}
+
+// List returns the segments in order.
+func (s Segments) List() (segments []Segment, err error) {
 	names, err := s.Files.List(s.Dir)
-	var numbers []uint64
 	for _, name := range names {
 		digits, ours := strings.CutSuffix(name, s.Suffix)
 		if number, err := strconv.ParseUint(digits, 10, 64); ours && err == nil {
-			numbers = append(numbers, number)
+			info, err := s.Files.Stat(s.Path(number))
+			if err != nil {
+				return nil, err
+			}
+			segments = append(segments, Segment{number, info.Size(), info.ModTime()})
 		}
 	}
-	slices.Sort(numbers)
-	return numbers, err
+	slices.SortFunc(segments, func(a, b Segment) int { return cmp.Compare(a.Number, b.Number) })
+	return segments, err
+}
+
+// Remove deletes a segment, if it is there.
+func (s Segments) Remove(number uint64) error {
+	if err := s.Files.Remove(s.Path(number)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
 }
 
 // Create makes an empty segment whose name is durable.

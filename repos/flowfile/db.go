@@ -7,12 +7,14 @@ import (
 	"errors"
 	"io"
 	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
 
+	"github.com/weir/weir/repos/content"
 	"github.com/weir/weir/repos/disk"
 	"github.com/weir/weir/repos/wire"
 )
@@ -124,6 +126,29 @@ func (db *DB) Queue(id QueueID) *Queue {
 		db.queues[id] = q
 	}
 	return q
+}
+
+// Queues returns the queues that hold anything, in order.
+func (db *DB) Queues() []*Queue {
+	db.mu.Lock()
+	queues := slices.Collect(maps.Values(db.queues))
+	db.mu.Unlock()
+	slices.SortFunc(queues, func(a, b *Queue) int { return bytes.Compare(a.ID.key(prefixPage), b.ID.key(prefixPage)) })
+	return slices.DeleteFunc(queues, func(q *Queue) bool {
+		all, _ := q.Totals()
+		return all.Pages == 0
+	})
+}
+
+// Extents returns the extents of a segment that pages need, with repeats. It may already
+// leave out those of a commit that is not yet synced.
+func (db *DB) Extents(segment uint64) (all []content.Extent, err error) {
+	err = db.scan(numberKey(prefixReference, segment), func(_, value []byte) error {
+		in := wire.Reader{Rest: value}
+		all = append(all, content.ReadExtents(&in)...)
+		return in.Err("a list of extents")
+	})
+	return all, err
 }
 
 // Owners gives each of the names an id that it keeps for ever, and returns the ids of

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
-	"io/fs"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -38,16 +37,11 @@ type Log struct {
 	dir       disk.Segments
 	lock      io.Closer
 	retention Retention
-	segments  []segment
+	segments  []disk.Segment
 	last      uint64   // the highest sequence written
 	active    vfs.File // the last segment, unless it is ended
 	frame     []byte
-}
-
-type segment struct {
-	number   uint64
-	size     int64
-	modified time.Time
+	syncErr   error
 }
 
 // Open opens or makes the log.
@@ -63,20 +57,12 @@ func Open(files vfs.FS, dir string, retention Retention) (*Log, error) {
 	return l, nil
 }
 
-func (l *Log) recover() error {
-	numbers, err := l.dir.List()
-	if err != nil || len(numbers) == 0 {
+func (l *Log) recover() (err error) {
+	if l.segments, err = l.dir.List(); err != nil || len(l.segments) == 0 {
 		return err
 	}
-	for _, number := range numbers {
-		info, err := l.dir.Files.Stat(l.dir.Path(number))
-		if err != nil {
-			return err
-		}
-		l.segments = append(l.segments, segment{number, info.Size(), info.ModTime()})
-	}
 	tail := l.segments[len(l.segments)-1]
-	l.last = tail.number - 1
+	l.last = tail.Number - 1
 	whole, err := l.readSegment(tail, func(sequence uint64, _ []byte) error {
 		l.last = sequence
 		return nil
@@ -84,11 +70,11 @@ func (l *Log) recover() error {
 	if err != nil {
 		return err
 	}
-	if l.active, err = l.dir.Files.OpenReadWrite(l.dir.Path(tail.number), vfs.WriteCategoryUnspecified); err != nil {
+	if l.active, err = l.dir.Files.OpenReadWrite(l.dir.Path(tail.Number), vfs.WriteCategoryUnspecified); err != nil {
 		return err
 	}
 	// What was just read may be only in the page cache, left by a process that was killed.
-	if err := errors.Join(l.Sync(), disk.SyncDir(l.dir.Files, l.dir.Dir)); err != nil || whole == tail.size {
+	if err := errors.Join(l.Sync(), disk.SyncDir(l.dir.Files, l.dir.Dir)); err != nil || whole == tail.Size {
 		return err
 	}
 	return l.endSegment()
@@ -109,28 +95,28 @@ func (l *Log) Append(sequence uint64, block []byte, now time.Time) (err error) {
 			return err
 		}
 		// A segment whose first frame was torn has just been replaced.
-		if n := len(l.segments); n > 0 && l.segments[n-1].number == sequence {
+		if n := len(l.segments); n > 0 && l.segments[n-1].Number == sequence {
 			l.segments = l.segments[:n-1]
 		}
-		l.segments = append(l.segments, segment{number: sequence})
+		l.segments = append(l.segments, disk.Segment{Number: sequence})
 	}
 	frame := binary.LittleEndian.AppendUint32(append(l.frame[:0], 0, 0, 0, 0), uint32(len(block)))
 	l.frame = append(binary.LittleEndian.AppendUint64(frame, sequence), block...)
 	binary.LittleEndian.PutUint32(l.frame, wire.Checksum(l.frame[4:]))
 	tail := &l.segments[len(l.segments)-1]
-	if _, err := l.active.WriteAt(l.frame, tail.size); err != nil {
+	if _, err := l.active.WriteAt(l.frame, tail.Size); err != nil {
 		return err
 	}
-	tail.size += int64(len(l.frame))
-	tail.modified, l.last = now, sequence
+	tail.Size += int64(len(l.frame))
+	tail.Modified, l.last = now, sequence
 	return nil
 }
 
 // isFull also ends a segment with each period of time, so that a quiet log ages out too.
-func (l *Log) isFull(s segment, now time.Time) bool {
+func (l *Log) isFull(s disk.Segment, now time.Time) bool {
 	period := l.retention.Age / segmentsPerLimit
-	return s.size >= min(maxSegmentBytes, l.retention.Bytes/segmentsPerLimit) ||
-		s.size > 0 && !now.Truncate(period).Equal(s.modified.Truncate(period))
+	return s.Size >= min(maxSegmentBytes, l.retention.Bytes/segmentsPerLimit) ||
+		s.Size > 0 && !now.Truncate(period).Equal(s.Modified.Truncate(period))
 }
 
 func (l *Log) endSegment() error {
@@ -139,34 +125,38 @@ func (l *Log) endSegment() error {
 	return err
 }
 
-// Sync makes the appended blocks durable.
+// Sync makes the appended blocks durable. Once it has failed, it always does.
 func (l *Log) Sync() error {
-	if l.active == nil {
-		return nil
+	if l.active != nil && l.syncErr == nil {
+		l.syncErr = l.active.SyncData()
 	}
-	return l.active.SyncData()
+	return l.syncErr
 }
 
 // Size returns the bytes that the log takes.
 func (l *Log) Size() (bytes int64) {
 	for _, s := range l.segments {
-		bytes += s.size
+		bytes += s.Size
 	}
 	return bytes
 }
 
-// Trim deletes the oldest segments while the log is past its retention. The last one
-// stays, as it tells which blocks the log has had.
-func (l *Log) Trim(now time.Time) error {
+// Trim deletes the oldest segments while the log is past its retention, or past a small
+// part of that if space is short. The last one stays, as it tells which blocks the log has had.
+func (l *Log) Trim(now time.Time, spaceIsShort bool) error {
+	limit := l.retention.Bytes
+	if spaceIsShort {
+		limit /= segmentsPerLimit
+	}
 	for size := l.Size(); len(l.segments) > 1; l.segments = l.segments[1:] {
 		oldest := l.segments[0]
-		if size <= l.retention.Bytes && now.Sub(oldest.modified) <= l.retention.Age {
+		if size <= limit && now.Sub(oldest.Modified) <= l.retention.Age {
 			break
 		}
-		if err := l.dir.Files.Remove(l.dir.Path(oldest.number)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := l.dir.Remove(oldest.Number); err != nil {
 			return err
 		}
-		size -= oldest.size
+		size -= oldest.Size
 	}
 	return nil
 }
@@ -182,20 +172,20 @@ func (l *Log) Scan(visit func(*Event) error) error {
 }
 
 // readSegment visits the good frames, and returns how many bytes they take.
-func (l *Log) readSegment(s segment, visit func(sequence uint64, block []byte) error) (whole int64, err error) {
-	file, err := l.dir.Files.Open(l.dir.Path(s.number))
+func (l *Log) readSegment(s disk.Segment, visit func(sequence uint64, block []byte) error) (whole int64, err error) {
+	file, err := l.dir.Files.Open(l.dir.Path(s.Number))
 	if err != nil {
 		return 0, err
 	}
 	defer func() { _ = file.Close() }()
 	in := bufio.NewReader(file)
-	for whole+frameBytes <= s.size {
+	for whole+frameBytes <= s.Size {
 		head, err := in.Peek(frameBytes)
 		if err != nil {
 			return whole, err
 		}
 		length := frameBytes + int64(binary.LittleEndian.Uint32(head[4:]))
-		if whole+length > s.size {
+		if whole+length > s.Size {
 			break
 		}
 		frame := make([]byte, length)

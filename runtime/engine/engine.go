@@ -103,6 +103,7 @@ func (e *Engine) Run(ctx context.Context) error {
 	defer abortDeliveries()
 	abort := func() {
 		e.aborting.Store(true)
+		e.store.StopWaitingForRoom()
 		stopSources()
 		stopConsumers()
 		abortDeliveries()

@@ -57,6 +57,7 @@ func (c *consumer) sweep() error {
 
 func (c *consumer) expire(b *batch, cutoff int64) error {
 	t := c.begin()
+	t.tx.UseReserve()
 	fr := &t.frames[0]
 	for _, page := range b.pages {
 		files := t.readPage(page)

@@ -77,15 +77,22 @@ func (l limit) String() string {
 	return "the queue of " + string(l.stage.Address)
 }
 
-// gate is the limits that a chain must be under before it starts a transaction.
-type gate []limit
+// gate is what a chain must be clear of before it starts a transaction.
+type gate struct {
+	limits []limit
+	// disk is set for a source, which is the first to stop as the disk fills.
+	disk *repos.Store
+}
 
-// closedBy returns the first limit that is reached, or nil.
-func (g gate) closedBy() *limit {
-	for i := range g {
-		if g[i].reached() {
-			return &g[i]
+// closedBy names what has no room, or returns "".
+func (g gate) closedBy() string {
+	if g.disk != nil && g.disk.IntakePaused() {
+		return "the disk of the data directory"
+	}
+	for _, l := range g.limits {
+		if l.reached() {
+			return l.String()
 		}
 	}
-	return nil
+	return ""
 }

@@ -39,7 +39,7 @@ func (r *runner) runListener(ctx context.Context, listener component.Listener) {
 }
 
 func (in *inbox) Accept(build func(component.ContentWriter) (component.Arrival, error)) (err error) {
-	if in.stage.gate.closedBy() != nil {
+	if in.stage.gate.closedBy() != "" {
 		return component.ErrBackPressure
 	}
 	o := &offer{staged: in.engine.store.Begin(), result: make(chan error, 1)}

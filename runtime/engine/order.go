@@ -47,6 +47,7 @@ func (c *consumer) sortInto(sorted *flowfile.Queue, b *batch) error {
 		file *component.FlowFile
 	}
 	t := c.begin()
+	t.tx.UseReserve()
 	var all []ranked
 	for _, page := range b.pages {
 		if files := t.readPage(page); files != nil {

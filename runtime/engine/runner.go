@@ -96,7 +96,7 @@ func (r *runner) rest(ctx context.Context) {
 // hasRoom reports whether the chain may start a transaction. If not, the runner will be woken.
 func (r *runner) hasRoom() bool {
 	r.wantsRoom.Store(true)
-	open := r.stage.gate.closedBy() == nil
+	open := r.stage.gate.closedBy() == ""
 	r.wantsRoom.Store(!open)
 	return open
 }

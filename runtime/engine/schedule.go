@@ -116,7 +116,8 @@ func (k *ticker) save(ctx context.Context) error {
 	e := k.runner.engine
 	tx := e.store.Begin()
 	k.stampInto(tx)
-	if err := tx.Commit(); err != nil || !k.isShared() {
+	// Raft does not survive a full disk, and can do without this copy.
+	if err := tx.Commit(); err != nil || !k.isShared() || e.store.IntakePaused() {
 		return err
 	}
 	return e.options.Shared.Set(context.WithoutCancel(ctx), k.sharedKey(), k.stamp)

@@ -16,6 +16,7 @@ var errNoProgress = errors.New("the processor settled none of its FlowFiles")
 func (c *consumer) deliver(t *txn, destination component.Destination, b *batch, turn *turn) outcome {
 	d := &delivery{frame: &t.frames[0], consumer: c, batch: b, culprit: -1}
 	clear(d.rejections)
+	t.tx.UseReserve()
 	byPage := make([][]*component.FlowFile, len(b.pages))
 	for i, page := range b.pages {
 		byPage[i] = t.readPage(page)

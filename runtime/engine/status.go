@@ -87,8 +87,8 @@ func (s *stage) status() ProcessorStatus {
 		Queued:  amountOf(queued), InFlight: amountOf(inFlight), DeadLetters: amountOf(dead), Damaged: amountOf(damaged),
 		Problem: problem, Unfinished: unfinished,
 	}
-	if full := s.gate.closedBy(); full != nil && s.Enabled {
-		status.BlockedBy = full.String()
+	if s.Enabled {
+		status.BlockedBy = s.gate.closedBy()
 	}
 	return status
 }

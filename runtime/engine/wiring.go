@@ -75,17 +75,20 @@ func (s *stage) join(head *stage) {
 // findGate lists the queues that hold a head's chain back. Inside a cycle none does, or
 // a retry loop could deadlock; instead, all its queues hold back whatever enters it.
 func (s *stage) findGate(cycles map[*stage]*cycle) (g gate) {
+	if s.spec.Role == schema.Source {
+		g.disk = s.engine.store
+	}
 	seen := map[*cycle]bool{cycles[s]: true}
 	for _, member := range s.chain {
 		if member.keepsDeadLetters() {
-			g = append(g, limit{member, true})
+			g.limits = append(g.limits, limit{member, true})
 		}
 		for _, next := range member.successors() {
 			if c := cycles[next]; !seen[c] {
 				seen[c] = true
 				for _, inside := range c.members {
 					if !inside.fused {
-						g = append(g, limit{inside, false})
+						g.limits = append(g.limits, limit{inside, false})
 					}
 				}
 			}
@@ -103,9 +106,19 @@ func (s *stage) successors() (all []*stage) {
 
 // watchQueues makes a change to a queue wake its consumer, and the producers that wait for room.
 func (e *Engine) watchQueues() {
+	e.store.WatchSpace(func() {
+		if e.store.IntakePaused() {
+			e.options.Log.Warn().Msg("the disk of the data directory is nearly full; sources pause until there is room")
+		}
+		for _, s := range e.stages {
+			if s.gate.disk != nil {
+				s.runner.wake()
+			}
+		}
+	})
 	producers := map[*flowfile.Queue][]*runner{}
 	for _, s := range e.stages {
-		for _, l := range s.gate {
+		for _, l := range s.gate.limits {
 			for _, q := range l.queues() {
 				producers[q] = append(producers[q], s.runner)
 			}

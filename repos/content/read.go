@@ -1,0 +1,80 @@
+package content
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/weir/weir/repos/wire"
+)
+
+// Read returns a live block, in buffer if that is large enough. Content that is missing,
+// short or changed gives wire.ErrDamaged.
+func (r *Repo) Read(e Extent, buffer []byte) ([]byte, error) {
+	file, err := r.openSegment(e.Segment)
+	if err != nil {
+		return nil, err
+	}
+	defer file.close()
+	block, err := file.read(e, buffer)
+	if err == nil && wire.Checksum(block) != e.Checksum {
+		err = fmt.Errorf("%w: the checksum of %s at offset %d is wrong", wire.ErrDamaged, file.path, e.Offset)
+	}
+	return block, err
+}
+
+// segmentFile is a segment that is open for reading.
+type segmentFile struct {
+	file vfs.File
+	path string
+	// index is nil unless the segment is packed.
+	index packedIndex
+}
+
+// openSegment needs no lock against compaction, which makes the packed file before it
+// removes the other.
+func (r *Repo) openSegment(number uint64) (f segmentFile, err error) {
+	f.path = r.written.Path(number)
+	if f.file, err = r.written.Files.Open(f.path); !errors.Is(err, fs.ErrNotExist) {
+		return f, err
+	}
+	if f.file, err = r.packed.Files.Open(r.packed.Path(number)); errors.Is(err, fs.ErrNotExist) {
+		return f, fmt.Errorf("%w: %s is missing", wire.ErrDamaged, f.path)
+	} else if err != nil {
+		return f, err
+	}
+	f.path = r.packed.Path(number)
+	if f.index, err = f.readIndex(); err != nil {
+		f.close()
+	}
+	return f, err
+}
+
+func (f segmentFile) close() { _ = f.file.Close() }
+
+func (f segmentFile) read(e Extent, buffer []byte) ([]byte, error) {
+	offset := e.Offset
+	if f.index != nil {
+		var found bool
+		if offset, found = f.index.find(offset); !found {
+			return nil, fmt.Errorf("%w: %s has no block from offset %d", wire.ErrDamaged, f.path, e.Offset)
+		}
+	}
+	block := slices.Grow(buffer[:0], int(e.Length))[:e.Length]
+	return block, f.fill(block, offset)
+}
+
+func (f segmentFile) fill(p []byte, offset int64) error {
+	switch n, err := f.file.ReadAt(p, offset); {
+	case n == len(p):
+		return nil
+	case err == nil || errors.Is(err, io.EOF):
+		return fmt.Errorf("%w: %s holds %d of the %d bytes at offset %d", wire.ErrDamaged, f.path, n, len(p), offset)
+	default:
+		return err
+	}
+}
