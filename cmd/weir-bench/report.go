@@ -1,0 +1,112 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"math"
+	"runtime"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+	"github.com/jedib0t/go-pretty/v6/table"
+)
+
+var metricTexts = map[metric]struct {
+	label, unit string
+	decimals    int
+}{
+	wallTime:    {"wall time", " s", 2},
+	cpuTime:     {"CPU time", " s", 2},
+	peakMemory:  {"peak memory", " MB", 0},
+	rate:        {"rate", "/s", 0},
+	firstOutput: {"first output", " ms", 1},
+	p50Latency:  {"p50", " ms", 1},
+	p99Latency:  {"p99", " ms", 1},
+	refusals:    {"refused", " posts", 0},
+	idleCPU:     {"idle CPU", "% of a core", 1},
+	idleMemory:  {"idle memory", " MB", 0},
+}
+
+func (m metric) format(value float64) string {
+	text := metricTexts[m]
+	if text.decimals == 0 {
+		return humanize.Comma(int64(math.Round(value))) + text.unit
+	}
+	return fmt.Sprintf("%.*f%s", text.decimals, value, text.unit)
+}
+
+type report struct {
+	Platform string   `json:"platform"`
+	Cores    int      `json:"cores"`
+	Seed     uint64   `json:"seed"`
+	Scale    float64  `json:"scale"`
+	Runs     int      `json:"runs"`
+	Results  []result `json:"results"`
+}
+
+func newReport(o *options, results []result) report {
+	return report{runtime.GOOS + "/" + runtime.GOARCH, runtime.NumCPU(), o.seed, o.scale, o.runs, results}
+}
+
+func (r report) print(w io.Writer, format string) error {
+	if format == "json" {
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(r)
+	}
+	figures, targets := table.NewWriter(), table.NewWriter()
+	figures.AppendHeader(table.Row{"Workload", "Size", "Program", "Wall time", "CPU time", "Peak memory", "Rate", "Other"})
+	targets.AppendHeader(table.Row{"Workload", "Measure", "weir", "Target", "Met"})
+	for _, result := range r.Results {
+		for _, e := range result.Programs {
+			s := e.Median
+			figures.AppendRow(table.Row{
+				result.Workload, humanize.Comma(int64(result.Size)), e.Program,
+				s.cell(wallTime), s.cell(cpuTime), s.cell(peakMemory), s.cell(rate), s.otherCell(),
+			})
+		}
+		for _, v := range result.Targets {
+			targets.AppendRow(append(table.Row{result.Workload}, v.cells()...))
+		}
+	}
+	_, err := fmt.Fprintf(w, "Medians of %s at scale %g with seed %d, on %s with %s.\n\n%s\n\n%s\n",
+		english.Plural(r.Runs, "alternating run", ""), r.Scale, r.Seed, r.Platform, english.Plural(r.Cores, "core", ""),
+		figures.RenderMarkdown(), targets.RenderMarkdown())
+	return err
+}
+
+func (s sample) cell(m metric) string {
+	if value, measured := s[m]; measured {
+		return m.format(value)
+	}
+	return ""
+}
+
+// otherCell lists what has no column of its own.
+func (s sample) otherCell() string {
+	var parts []string
+	for _, m := range []metric{firstOutput, p50Latency, p99Latency, refusals, idleCPU, idleMemory} {
+		if text := s.cell(m); text != "" && (m != refusals || s[m] > 0) {
+			parts = append(parts, metricTexts[m].label+" "+text)
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+func (v verdict) cells() table.Row {
+	measure, format, unit := metricTexts[v.Metric].label, v.Metric.format, metricTexts[v.Metric].unit
+	if v.Versus != "" {
+		measure, unit = measure+" against "+v.Versus, "x"
+		format = func(ratio float64) string { return fmt.Sprintf("%.2fx", ratio) }
+	}
+	target := fmt.Sprintf("%s %g%s", v.Relation, v.Bound, unit)
+	if v.Aim != 0 {
+		target += fmt.Sprintf(" (aim: %g%s)", v.Aim, unit)
+	}
+	if v.Value == nil {
+		return table.Row{measure, "", target, "not measured"}
+	}
+	return table.Row{measure, format(*v.Value), target, map[bool]string{true: "yes", false: "**no**"}[v.Met]}
+}
