@@ -95,7 +95,7 @@ type compiler struct {
 	functions map[string]function.Function
 	project   *Project
 
-	bodies     []*scope // of the project, and of each flow and module instance
+	bodies     []*scope // those that are still to be evaluated
 	services   map[graph.Address]*service
 	processors []*processor
 	outlets    []*outlets
@@ -103,6 +103,8 @@ type compiler struct {
 	deferred []func()
 	// sensitiveTexts are the literal values of sensitive parameters.
 	sensitiveTexts []string
+	// firstUnknown is the first expression whose value was not known.
+	firstUnknown hcl.Range
 }
 
 func compile(files *projectFiles, opts Options) (*Project, *problems) {
@@ -124,8 +126,10 @@ func compile(files *projectFiles, opts Options) (*Project, *problems) {
 		})
 	}
 	// Evaluating a module adds its body to the list.
-	for i := 0; i < len(c.bodies); i++ {
-		c.evaluateAll(c.bodies[i])
+	for len(c.bodies) > 0 {
+		next := c.bodies[0]
+		c.bodies = c.bodies[1:]
+		c.evaluateAll(next)
 	}
 	for _, check := range c.deferred {
 		check()
@@ -136,8 +140,17 @@ func compile(files *projectFiles, opts Options) (*Project, *problems) {
 	order := upstreamFirst(c.processors)
 	c.checkPayloads(order)
 	c.checkFields(order)
+	// Some functions answer a null with an unknown, which must not pass as a sound graph.
+	if c.firstUnknown != nowhere && !c.hasGaps() {
+		c.errorf(c.firstUnknown, "Invalid value", "This has no value. Look for a null among the arguments of its functions.")
+	}
 	c.project.Graph = c.graph()
 	return c.project, &c.problems
+}
+
+// hasGaps reports whether an error or an unset parameter accounts for unknown values.
+func (c *compiler) hasGaps() bool {
+	return len(c.project.Unset) > 0 || c.list.HasErrors() || c.files.list.HasErrors()
 }
 
 func (c *compiler) graph() *graph.Graph {

@@ -88,8 +88,8 @@ func (c *compiler) readContexts(s *scope, parameters map[string]*parameter) map[
 		}
 		heirs = append(heirs, b.name)
 		parents, parentsKnown := c.readInherits(b, s)
-		own, ownKnown := c.readValues(b, "values", s, parameters)
-		context := &parameterContext{values: map[string]given{}, faulty: !parentsKnown || !ownKnown}
+		own := c.readValues(b, "values", s, parameters)
+		context := &parameterContext{values: map[string]given{}, faulty: !parentsKnown || !own.known}
 		for _, name := range parents {
 			inherited := &parameterContext{faulty: true}
 			switch {
@@ -103,7 +103,7 @@ func (c *compiler) readContexts(s *scope, parameters map[string]*parameter) map[
 			maps.Copy(context.values, inherited.values)
 			context.faulty = context.faulty || inherited.faulty
 		}
-		maps.Copy(context.values, own)
+		maps.Copy(context.values, own.byName)
 		contexts[b.name] = context
 		return context
 	}

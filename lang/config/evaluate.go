@@ -30,6 +30,9 @@ func (c *compiler) evaluate(expr hclsyntax.Expression, s *scope) evaluated {
 	if diags.HasErrors() {
 		v = knownPartsOf(expr, ctx)
 	}
+	if c.firstUnknown == nowhere && !v.IsWhollyKnown() {
+		c.firstUnknown = expr.Range()
+	}
 	return evaluated{v, tracer{&c.problems, s, ctx, nil}.trace(expr)}
 }
 
@@ -102,7 +105,7 @@ func (c *compiler) resolve(ref hcl.Traversal, scopeName, name string, s *scope) 
 	known := s.names(scopeName)
 	switch noun := scopeNouns[scopeName]; {
 	case scopeName == processorScope:
-		c.errorf(at, "Unknown name", "There is no processor %q here.%s", name, bareNameHint(ref, s))
+		c.errorf(at, "Unknown name", "Nothing here is named %q.%s", name, bareNameHint(ref, s))
 	case s.lookup(processorScope, scopeName) != nil:
 		// A processor has taken a reserved name, which is reported at its block.
 	case scopeName == eachScope && len(known) == 0:

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,6 +8,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -75,7 +75,7 @@ func (f *projectFiles) directory(dir string, at level) (*body, error) {
 	intact := true
 	for _, entry := range entries {
 		name := entry.Name()
-		if entry.IsDir() || !isSourceFile(name) || strings.HasSuffix(name, ".test.hcl") {
+		if entry.IsDir() || !isSourceFile(name) || strings.HasSuffix(strings.ToLower(name), ".test.hcl") {
 			continue
 		}
 		saved, err := f.root.ReadFile(path.Join(dir, name))
@@ -101,6 +101,7 @@ func (f *projectFiles) directory(dir string, at level) (*body, error) {
 
 // isSourceFile reports whether a file with this name is HCL that a user writes.
 func isSourceFile(name string) bool {
+	name = strings.ToLower(name)
 	return strings.HasSuffix(name, ".hcl") && !strings.HasPrefix(name, ".") && name != lockFile
 }
 
@@ -112,14 +113,22 @@ func withoutBOM(saved []byte) []byte {
 
 // sourceText also unifies line endings, which would otherwise reach the graph through heredocs.
 func sourceText(saved []byte) []byte {
-	return bytes.ReplaceAll(withoutBOM(saved), []byte("\r\n"), []byte("\n"))
+	return []byte(lineEndings.Replace(string(withoutBOM(saved))))
 }
+
+var lineEndings = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // parse returns no body after a syntax error, and only the first such error: those that
 // follow it are mostly its echoes.
 func parse(name string, text []byte) (*hclsyntax.Body, hcl.Diagnostics) {
 	file, diags := hclsyntax.ParseConfig(text, name, hcl.InitialPos)
 	for i, d := range diags {
+		if d.Summary == "Invalid character" {
+			// It may be one that cannot be seen, such as a no-break space from a web page.
+			if r, _ := utf8.DecodeRune(d.Subject.SliceBytes(text)); r > '~' || r < ' ' {
+				d.Detail = fmt.Sprintf("The character %U cannot stand outside a string or a comment. Remove it, or type a plain space or quote.", r)
+			}
+		}
 		if d.Severity == hcl.DiagError && d.Summary != "Attribute redefined" {
 			return nil, diags[:i+1]
 		}
@@ -131,6 +140,9 @@ func parse(name string, text []byte) (*hclsyntax.Body, hcl.Diagnostics) {
 func (f *projectFiles) finish(project *Project, found *problems) (*Project, hcl.Diagnostics) {
 	f.warnOfUnusedParameters()
 	f.add(found.list...)
+	if !f.list.HasErrors() && len(f.top.blocks[flowBlock]) == 0 {
+		f.add(&hcl.Diagnostic{Severity: hcl.DiagWarning, Summary: "No flow", Detail: "The project has no flow block, so it does nothing."})
+	}
 	sortDiagnostics(f.list)
 	if f.list.HasErrors() {
 		project.Graph = nil

@@ -53,7 +53,7 @@ func FormatFiles(paths []string, write bool) (*Formatting, error) {
 		if info.IsDir() {
 			// The separator makes the walk follow a link that the user named.
 			top += string(filepath.Separator)
-		} else if !strings.HasSuffix(top, ".hcl") {
+		} else if !strings.EqualFold(filepath.Ext(top), ".hcl") {
 			return nil, fmt.Errorf("%s is not a directory or a *.hcl file", top)
 		}
 		err = filepath.WalkDir(top, func(name string, entry fs.DirEntry, err error) error {

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/weir/weir/lang/graph"
@@ -66,23 +65,19 @@ func (c *compiler) readModule(call *block, s *scope) *body {
 func (c *compiler) passParameters(call *block, caller, inner *scope) {
 	parameters := c.readParameters(inner)
 	// The values wait until they are read, as they may use a local that names the module's outputs.
-	passed := sync.OnceValues(func() (map[string]given, bool) {
-		values, known := c.readValues(call, "parameters", caller, parameters)
-		missing := slices.DeleteFunc(sortedKeys(parameters), func(name string) bool {
-			_, isSet := values[name]
-			return isSet || parameters[name].fallback != nil
-		})
-		if known && len(missing) > 0 {
+	passed := sync.OnceValue(func() entries {
+		values := c.readValues(call, "parameters", caller, parameters)
+		missing := slices.DeleteFunc(values.missing(sortedKeys(parameters)), func(name string) bool { return parameters[name].fallback != nil })
+		if len(missing) > 0 {
 			c.errorf(call.header, "Missing parameter value", "The module needs a value for %s. Set it in parameters = { ... }.", strings.Join(missing, " and "))
 		}
-		return values, known
+		return values
 	})
 	c.deferred = append(c.deferred, func() { passed() })
 	for name, p := range parameters {
 		inner.define(paramScope, name, func() evaluated {
-			values, known := passed()
-			g, isSet := values[name]
-			if known && p.fallback != nil && (!isSet || g.value.IsNull()) {
+			g, isSet := passed().byName[name]
+			if passed().known && p.fallback != nil && (!isSet || g.value.IsNull()) {
 				g = *p.fallback
 			} else if !isSet {
 				return unknown
@@ -94,26 +89,21 @@ func (c *compiler) passParameters(call *block, caller, inner *scope) {
 
 func (c *compiler) passInputs(call *block, caller, inner *scope) {
 	names := inner.body.names(inputBlock)
-	passed := sync.OnceValue(func() map[string]given {
-		entries, known := c.readEntries(call, "inputs", caller, inputBlock, names)
-		missing := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-			_, isSet := entries[name]
-			return isSet
-		})
-		if known && len(missing) > 0 {
-			c.errorf(call.header, "Missing input", "Nothing feeds the module's input %s. Set it in inputs = { NAME = [...] }; [] leaves it idle.",
-				strings.Join(missing, " and "))
+	passed := sync.OnceValue(func() entries {
+		inputs := c.readEntries(call, "inputs", caller, inputBlock, names)
+		if missing := inputs.missing(names); len(missing) > 0 {
+			c.errorf(call.header, "Missing input", "Nothing feeds input.%s of the module. Set it in inputs = { NAME = [...] }; [] leaves it idle.",
+				strings.Join(missing, " or input."))
 		}
-		if !known || len(missing) > 0 || writtenEntries(call, "inputs") > len(entries) ||
-			slices.ContainsFunc(names, func(name string) bool { return entries[name].layout == nil }) {
+		if !inputs.known || inputs.hasStrays {
 			caller.doubtArgument(call, "inputs")
 		}
-		return entries
+		return inputs
 	})
 	c.deferred = append(c.deferred, func() { passed() })
 	for _, b := range inner.body.all(inputBlock) {
 		input := &port{name: b.name, feed: func() feed {
-			g, isSet := passed()[b.name]
+			g, isSet := passed().byName[b.name]
 			if !isSet {
 				return feed{faulty: true}
 			}
@@ -122,13 +112,4 @@ func (c *compiler) passInputs(call *block, caller, inner *scope) {
 		inner.set(inputScope, b.name, evaluated{value: cty.CapsuleVal(portType, input)})
 		c.outlets = append(c.outlets, &outlets{kind: inputPorts, owner: inputScope, block: b, home: inner, ports: []*port{input}})
 	}
-}
-
-func writtenEntries(b *block, arg string) int {
-	if b.args[arg] != nil {
-		if object, ok := b.args[arg].Expr.(*hclsyntax.ObjectConsExpr); ok {
-			return len(object.Items)
-		}
-	}
-	return 0
 }

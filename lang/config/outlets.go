@@ -11,6 +11,7 @@ import (
 
 	"github.com/weir/weir/lang/schema"
 	"github.com/weir/weir/lang/suggest"
+	"github.com/weir/weir/lang/value"
 )
 
 // The kinds of port, as messages name them.
@@ -47,11 +48,11 @@ func (o *outlets) names() []string {
 	return names
 }
 
-func (c *compiler) checkOutlets(o *outlets) {
-	c.applyDrop(o)
+// checkOutlets reports the unread ports. Doubts count only if there are gaps to explain them.
+func (c *compiler) checkOutlets(o *outlets, hasGaps bool) {
 	var references, quoted []string
 	for _, p := range o.ports {
-		if !p.named && !p.dropped && (o.kind == inputPorts || !p.mayEnd()) && !o.inDoubt(p) {
+		if !p.named && !p.dropped && (o.kind == inputPorts || !p.mayEnd()) && (!hasGaps || !o.inDoubt(p)) {
 			references, quoted = append(references, o.owner+"."+p.name), append(quoted, strconv.Quote(p.name))
 		}
 	}
@@ -76,11 +77,12 @@ func (c *compiler) applyDrop(o *outlets) {
 		o.home.doubt(o.owner, "")
 	}
 	for i, item := range items {
-		name, _ := item.(string)
+		name, err := value.Text(item)
 		at := written.layout.part(strconv.Itoa(i)).within(o.block.at("drop"))
 		found := slices.Index(names, name)
 		if found < 0 {
-			if o.home.doubt(o.owner, name); name != "" {
+			// An item without a text is unknown, or has been reported.
+			if o.home.doubt(o.owner, name); err == nil {
 				c.errorf(at, "Unknown "+o.kind, "%s has no %s %q.%s", o.owner, o.kind, name, suggest.Hint(name, names))
 			}
 			continue

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -91,7 +92,7 @@ func (c *compiler) converted(p *parameter, g given) given {
 		if p.service != "" {
 			wanted = fmt.Sprintf("service(%q)", p.service)
 		}
-		c.errorf(g.at, "Wrong type of value", "The parameter %q has type %s: %v.", p.name, wanted, err)
+		c.errorf(cmp.Or(g.at, p.header), "Wrong type of value", "The value given for %s does not fit its type, %s: %v.", p.name, wanted, err)
 		v = cty.DynamicVal
 	}
 	g.value = v
@@ -120,11 +121,7 @@ func (c *compiler) accepted(p *parameter, g given, s *scope) evaluated {
 			continue
 		}
 		message, _ := textOf(c.evaluate(rule.args["error_message"].Expr, withHiddenValue).value)
-		at := g.at
-		if at == nowhere {
-			at = rule.at("condition")
-		}
-		failures = append(failures, newError(at, "Invalid parameter value", fmt.Sprintf("%s: %s", p.name, message)))
+		failures = append(failures, newError(cmp.Or(g.at, rule.at("condition")), "Invalid parameter value", fmt.Sprintf("%s: %s", p.name, message)))
 	}
 	if c.add(failures...); len(failures) > 0 {
 		return unknown
@@ -147,48 +144,6 @@ func (c *compiler) fails(p *parameter, condition hclsyntax.Expression, s *scope)
 		return false
 	}
 	return v.False()
-}
-
-// readValues evaluates an argument that gives values to parameters by name.
-func (c *compiler) readValues(b *block, arg string, s *scope, declared map[string]*parameter) (values map[string]given, known bool) {
-	values, known = c.readEntries(b, arg, s, "parameter", sortedKeys(declared))
-	for name, g := range values {
-		values[name] = c.converted(declared[name], g)
-	}
-	return values, known
-}
-
-// readEntries evaluates an object whose keys must be among names. An entry whose key is
-// misspelt stands under the name that was meant, as unknown.
-func (c *compiler) readEntries(b *block, arg string, s *scope, noun string, names []string) (entries map[string]given, known bool) {
-	entries = map[string]given{}
-	if b.args[arg] == nil {
-		return entries, true
-	}
-	object, at := c.evaluate(b.args[arg].Expr, s), b.at(arg)
-	if !isMapping(object.value) {
-		if hasValue(object.value) {
-			c.errorf(at, "Wrong type of value", "%s takes an object, written as { name = ... }, but this is %s.", arg, describe(object.value))
-		}
-		return entries, object.value.IsNull()
-	}
-	items := object.value.AsValueMap()
-	var strays hcl.Diagnostics
-	for _, key := range sortedKeys(items) {
-		part := object.layout.part(key)
-		if isAmong(key, names) {
-			entries[key] = given{evaluated{items[key], part}, part.within(at)}
-			continue
-		}
-		// It may have been meant for a sensitive parameter.
-		c.files.mask(part)
-		strays = append(strays, newError(part.keyWithin(at), "Unknown "+noun, fmt.Sprintf("No %s %q is declared.%s", noun, key, suggest.Hint(key, names))))
-		if meant := suggest.Closest(key, names); meant != "" && items[meant] == cty.NilVal {
-			entries[meant] = given{unknown, at}
-		}
-	}
-	c.add(strays...)
-	return entries, true
 }
 
 // fromFlag reads the text of --param. As in Terraform, only lists, maps and objects are written in HCL.

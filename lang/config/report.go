@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"strings"
+	"unicode"
 
 	"github.com/fatih/color"
 	"github.com/hashicorp/hcl/v2"
@@ -71,12 +72,20 @@ func (r Report) Text(colored bool) string {
 	if r.Excerpt != "" {
 		indent := strings.Map(blankOut, r.Excerpt[:r.start])
 		marks := strings.Repeat("^", max(1, len([]rune(r.Excerpt[r.start:r.end]))))
-		fmt.Fprintf(&out, "%6d | %s\n%6s | %s%s\n", r.Line, strings.ToValidUTF8(r.Excerpt, "\uFFFD"), "", indent, paint.Sprint(marks))
+		fmt.Fprintf(&out, "%6d | %s\n%6s | %s%s\n", r.Line, strings.Map(printable, r.Excerpt), "", indent, paint.Sprint(marks))
 	}
 	for line := range strings.Lines(wordwrap.WrapString(r.Detail, detailWidth) + "\n") {
 		out.WriteString("  " + line)
 	}
 	return out.String() + "\n"
+}
+
+// printable keeps a file's control characters away from the terminal.
+func printable(r rune) rune {
+	if unicode.IsControl(r) && r != '\t' {
+		return unicode.ReplacementChar
+	}
+	return r
 }
 
 // blankOut keeps tabs, so that the marks line up whatever their width.

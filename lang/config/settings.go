@@ -146,8 +146,3 @@ func (c *compiler) conclude(s *settings, result schema.Checked, around schema.Su
 	}
 	return c.constantsIn(s.scope).only(result.ConstantsRead)
 }
-
-func isAmong(name string, sorted []string) bool {
-	_, found := slices.BinarySearch(sorted, name)
-	return found
-}

@@ -62,7 +62,11 @@ func (c *compiler) wire() {
 		}
 	}
 	for _, group := range c.outlets {
-		c.checkOutlets(group)
+		c.applyDrop(group)
+	}
+	hasGaps := c.hasGaps()
+	for _, group := range c.outlets {
+		c.checkOutlets(group, hasGaps)
 	}
 }
 

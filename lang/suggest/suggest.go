@@ -18,12 +18,22 @@ func Closest(given string, known []string) string {
 	given = strings.ToLower(given)
 	best, limit := "", min(2, len(given)/2)+len(given)/10
 	for _, name := range known {
-		distance := levenshtein.Distance(given, strings.ToLower(name), nil)
+		distance := slips(given, strings.ToLower(name))
 		if distance < limit || distance == limit && (best == "" || name < best) {
 			best, limit = name, distance
 		}
 	}
 	return best
+}
+
+// slips counts the edits between two names, and two swapped letters as one.
+func slips(a, b string) int {
+	letters := func(name string) []rune { return slices.Sorted(slices.Values([]rune(name))) }
+	distance := levenshtein.Distance(a, b, nil)
+	if distance == 2 && slices.Equal(letters(a), letters(b)) {
+		return 1
+	}
+	return distance
 }
 
 // Hint returns a sentence, after a space, that offers the nearest name or else lists

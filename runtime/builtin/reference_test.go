@@ -4,6 +4,8 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -63,19 +65,35 @@ func TestEveryExampleValidates(t *testing.T) {
 	for _, spec := range builtin.Catalog().Specs() {
 		t.Run(spec.Type, func(t *testing.T) {
 			require.Contains(t, spec.Example, `"`+spec.Type+`"`, "the example does not use the component")
-			requireValid(t, spec.Example)
+			requireValid(t, map[string]string{"main.hcl": spec.Example})
 		})
 	}
 }
 
-func requireValid(t *testing.T, source string) {
+// The samples in the manual are the files of one project; each starts with its name.
+func TestLanguageManualValidates(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/language.md")
+	require.NoError(t, err)
+	files := map[string]string{}
+	for _, sample := range regexp.MustCompile("(?s)```hcl\n# (\\S+)\n(.*?)```").FindAllStringSubmatch(string(manual), -1) {
+		files[sample[1]] = sample[2]
+	}
+	require.Len(t, files, strings.Count(string(manual), "```hcl"))
+	requireValid(t, files)
+}
+
+func requireValid(t *testing.T, files map[string]string) {
 	t.Helper()
 	dir := t.TempDir()
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "main.hcl"), []byte(source), 0o644))
+	for name, source := range files {
+		path := filepath.Join(dir, name)
+		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
+		require.NoError(t, os.WriteFile(path, []byte(source), 0o644))
+		formatted, _ := config.Format(name, []byte(source))
+		require.Equal(t, string(formatted), source, "weir fmt would change %s", name)
+	}
 	project, diags := config.Validate(dir, builtin.Catalog(), config.Options{})
 	for _, report := range project.Files.Reports(diags) {
 		t.Error(report.Text(false))
 	}
-	formatted, _ := config.Format("main.hcl", []byte(source))
-	require.Equal(t, string(formatted), source, "weir fmt would change it")
 }
