@@ -63,10 +63,12 @@ func (e *Engine) build(g *graph.Graph) error {
 func (e *Engine) ownerName(address graph.Address) string { return e.project + "/" + string(address) }
 
 func (e *Engine) setup(address graph.Address, logLevel string) component.Setup {
-	log := e.options.Log.With().Str("address", string(address)).Logger().Hook(e.board.hook(address, e.redact))
+	least := e.options.Log.GetLevel()
 	if level, err := zerolog.ParseLevel(logLevel); err == nil && logLevel != "" {
-		log = log.Level(level)
+		least = level
 	}
+	log := e.options.Log.With().Str("address", string(address)).Logger().
+		Level(min(least, zerolog.WarnLevel)).Hook(e.board.hook(address, least, e.redact))
 	return component.Setup{Address: string(address), Log: log, WorkDir: e.options.WorkDir, DataDir: e.options.DataDir}
 }
 

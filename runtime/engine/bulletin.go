@@ -27,11 +27,15 @@ type board struct {
 	bulletins []Bulletin
 }
 
-// hook posts what a component logs as a warning or worse.
-func (b *board) hook(address graph.Address, redact func(string) string) zerolog.Hook {
-	return zerolog.HookFunc(func(_ *zerolog.Event, level zerolog.Level, message string) {
+// hook posts what a component logs as a warning or worse, and then drops the line if it
+// is below the least level.
+func (b *board) hook(address graph.Address, least zerolog.Level, redact func(string) string) zerolog.Hook {
+	return zerolog.HookFunc(func(line *zerolog.Event, level zerolog.Level, message string) {
 		if level >= zerolog.WarnLevel && level < zerolog.NoLevel {
 			b.post(Bulletin{time.Now().UTC(), address, level.String(), redact(message), 1})
+		}
+		if level < least {
+			line.Discard()
 		}
 	})
 }

@@ -35,7 +35,7 @@ type SharedState interface {
 	Set(ctx context.Context, key string, value []byte) error
 }
 
-// Options configures an Engine. Only Definitions is required.
+// Options configures an Engine. Definitions and Log are required.
 type Options struct {
 	Definitions []component.Definition
 	Log         zerolog.Logger

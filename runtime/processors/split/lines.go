@@ -16,13 +16,18 @@ import (
 const scanBufferBytes = 64 << 10
 
 // lineScanner yields lines with their endings.
-type lineScanner struct{ *bufio.Scanner }
+type lineScanner struct {
+	*bufio.Scanner
+	// searched is how much of the present line holds no ending, so that a long line is read once.
+	searched int
+}
 
 func newLineScanner(f *component.FlowFile) *lineScanner {
 	scanner := bufio.NewScanner(transform.NewReader(f.Content.Open(), unicode.BOMOverride(transform.Nop)))
 	scanner.Buffer(make([]byte, min(f.Size()+1, scanBufferBytes)), record.MaxRecordBytes)
-	scanner.Split(cutLine)
-	return &lineScanner{scanner}
+	lines := &lineScanner{Scanner: scanner}
+	scanner.Split(lines.cut)
+	return lines
 }
 
 func (s *lineScanner) Err() error {
@@ -32,15 +37,20 @@ func (s *lineScanner) Err() error {
 	return s.Scanner.Err()
 }
 
-func cutLine(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	end := bytes.IndexAny(data, "\r\n") + 1
+func (s *lineScanner) cut(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	end := len(data)
+	if at := bytes.IndexAny(data[s.searched:], "\r\n"); at >= 0 {
+		end = s.searched + at + 1
+	}
 	switch {
-	case end == 0 && atEOF && len(data) > 0:
-		end = len(data)
-	case end == 0, end == len(data) && data[end-1] == '\r' && !atEOF:
+	case end == 0:
+		return 0, nil, nil
+	case end == len(data) && data[end-1] != '\n' && !atEOF:
+		s.searched = end - 1
 		return 0, nil, nil
 	case end < len(data) && data[end-1] == '\r' && data[end] == '\n':
 		end++
 	}
+	s.searched = 0
 	return end, data[:end], nil
 }
