@@ -44,8 +44,8 @@ type Project struct {
 	Files Files
 	// Environment is the chosen one, or nil.
 	Environment *Environment
-	// Secrets holds the values that Options.Params gave to sensitive parameters, under
-	// the reference that stands for each in the graph: "param:NAME".
+	// Secrets holds the values that Options.Params gave to sensitive parameters, by NAME.
+	// In the graph each is the reference "param:NAME".
 	Secrets map[string]string
 	// Unset lists the parameters that Options.AllowUnset left unknown.
 	Unset []string

@@ -52,7 +52,7 @@ func (c *compiler) declareProjectParameters(s *scope, opts Options) {
 		switch {
 		case inFlag:
 			if result = c.accepted(p, c.fromFlag(p, text), s); p.sensitive {
-				c.project.Secrets[paramScope+":"+name] = text
+				c.project.Secrets[name] = text
 			}
 		case inContext:
 			result = c.accepted(p, fromContext, s)
