@@ -33,6 +33,11 @@ tasks:
         sh: git grep -hoE '^func Test[A-Za-z0-9_]+' -- '*conformance_test.go' | cut -c6-
     cmd: go test -tags conformance -run '^({{splitLines .TESTS | join "|"}})$' ./...
 
+  bench:
+    desc: Measure weir against its speed targets (task bench -- --bento PATH)
+    deps: [build]
+    cmd: go run ./cmd/weir-bench --weir bin/weir{{exeExt}} {{.CLI_ARGS}}
+
   ci:
     desc: Run all that CI runs
     cmd: .ci/run

@@ -99,7 +99,7 @@ func (b *bench) alternate(ctx context.Context, f *fixture, programs map[string]p
 				return result{}, fmt.Errorf("%s, %s: %w", f.name, e.Program, err)
 			}
 			fmt.Fprintf(b.progress, "%s: %s, run %d of %d: %s\n", f.name, e.Program, round+1, b.runs, wallTime.format(s[wallTime]))
-			entries[i].Runs = append(e.Runs, s)
+			entries[i].Runs = append(entries[i].Runs, s)
 		}
 	}
 	return newResult(f, entries), nil

@@ -79,7 +79,7 @@ func readings(random *rand.Rand, files int, expect func(r *reading, value float6
 			cell := strconv.FormatFloat(value, 'f', 2, 64)
 			r := &reading{
 				ID: strconv.Itoa(id), Time: epoch.Add(time.Duration(id) * time.Second).Format(time.RFC3339),
-				Device: fmt.Sprintf("dev-%04d", random.IntN(5000)), Type: kind[0], Value: cell, Unit: kind[1],
+				Device: fmt.Sprintf("sensor-%04d", random.IntN(5000)), Type: kind[0], Value: cell, Unit: kind[1],
 			}
 			if random.IntN(16) == 0 {
 				r.Device = pick(random, "kiln, north", `pipe 3" east`, "Kühlhaus, Süd", "炉, 第二", "tank\nroof")

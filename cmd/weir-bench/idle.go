@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"fmt"
+	"math"
 	"path"
 	"time"
 
@@ -91,6 +92,7 @@ func measureIdle(ctx context.Context, t *trial) (sample, error) {
 	if err != nil {
 		return nil, err
 	}
-	s[idleCPU], s[idleMemory] = percent, float64(memory.RSS)/megabyte
+	s[idleCPU] = math.Round(percent*10) / 10 // or a window that ran a little long would turn 1% into under 1%
+	s[idleMemory] = float64(memory.RSS) / megabyte
 	return s, t.checkOutput()
 }

@@ -8,7 +8,7 @@ import (
 
 // forgetOwnPeak keeps this process out of its next child's figure. Linux starts a child's
 // ru_maxrss at the peak of the memory that it had before exec, which is the parent's. After
-// this, that is only what the parent holds now: less than any program that it measures needs.
+// this, that is only what the parent holds now, some 10 MB, so no figure is below that.
 func forgetOwnPeak() error {
 	debug.FreeOSMemory()
 	const resetPeak = "5" // see proc_pid_clear_refs(5)

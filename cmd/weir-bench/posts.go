@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"strconv"
@@ -64,12 +63,13 @@ func (l ledger) send(ctx context.Context, connections []net.Conn, ids <-chan int
 				if _, err := conn.Write(appendPost(head, id)); err != nil {
 					return err
 				}
-				accepted, err := readAnswer(answers)
-				if err != nil {
+				switch status, err := readStatus(answers); {
+				case err != nil:
 					return fmt.Errorf("post %d: %w", id, err)
-				}
-				if accepted {
+				case status == http.StatusOK:
 					l[id] = i + 1
+				case status != http.StatusServiceUnavailable: // which is back pressure
+					return fmt.Errorf("post %d was answered with %d", id, status)
 				}
 			}
 			return nil
@@ -78,18 +78,22 @@ func (l ledger) send(ctx context.Context, connections []net.Conn, ids <-chan int
 	return group.Wait()
 }
 
-// readAnswer takes back pressure for a refusal, and any other status but 200 for an error.
-func readAnswer(answers *bufio.Reader) (accepted bool, err error) {
+// greet waits for any answer to a request that stores nothing. A port takes connections
+// before its program serves them, and that wait belongs to the start, not to the first posts.
+func greet(conn net.Conn) error {
+	if _, err := fmt.Fprintf(conn, "GET /post HTTP/1.1\r\nHost: %s\r\n\r\n", conn.RemoteAddr()); err != nil {
+		return err
+	}
+	_, err := readStatus(bufio.NewReader(conn))
+	return err
+}
+
+func readStatus(answers *bufio.Reader) (int, error) {
 	answer, err := http.ReadResponse(answers, nil)
 	if err != nil {
-		return false, err
+		return 0, err
 	}
-	defer answer.Body.Close()
-	if answer.StatusCode != http.StatusOK && answer.StatusCode != http.StatusServiceUnavailable {
-		return false, fmt.Errorf("the answer was %s", answer.Status)
-	}
-	_, err = io.Copy(io.Discard, answer.Body)
-	return answer.StatusCode == http.StatusOK, err
+	return answer.StatusCode, answer.Body.Close() // Close reads past the body
 }
 
 // check wants each acknowledged post in the output once, and nothing else. It returns the

@@ -50,12 +50,18 @@ func (t *trial) serve(ctx context.Context) (*server, error) {
 			return nil, err
 		}
 	}
+	for _, conn := range s.connections {
+		if err := greet(conn); err != nil {
+			s.close()
+			return nil, p.withLog(err)
+		}
+	}
 	return s, nil
 }
 
 func (s *server) hangUp() {
 	for _, conn := range s.connections {
-		conn.Close()
+		_ = conn.Close()
 	}
 }
 
