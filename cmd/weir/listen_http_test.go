@@ -34,10 +34,8 @@ flow "posts" {
 }
 `
 
-func TestFullQueueRefusesPostsAndAKillLosesNoneThatWereAccepted(t *testing.T) {
-	dir := t.TempDir()
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "main.hcl"), []byte(heldPostsProject), 0o666))
-	listening := exec.CommandContext(t.Context(), "weir", "run", dir, "--param", "deliver=false", "--log-format", "json")
+// startListening starts a run that logs JSON, and returns the URL of its listener.
+func startListening(t *testing.T, listening *exec.Cmd) string {
 	log, err := listening.StderrPipe()
 	require.NoError(t, err)
 	require.NoError(t, listening.Start())
@@ -46,15 +44,27 @@ func TestFullQueueRefusesPostsAndAKillLosesNoneThatWereAccepted(t *testing.T) {
 		require.NoError(t, events.Decode(&event))
 	}
 	go func() { _, _ = io.Copy(io.Discard, log) }()
+	return event.URL
+}
+
+func post(t *testing.T, url, body string) (status int) {
+	response, err := http.Post(url, "text/plain", strings.NewReader(body))
+	require.NoError(t, err)
+	require.NoError(t, response.Body.Close())
+	return response.StatusCode
+}
+
+func TestFullQueueRefusesPostsAndAKillLosesNoneThatWereAccepted(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "main.hcl"), []byte(heldPostsProject), 0o666))
+	listening := exec.CommandContext(t.Context(), "weir", "run", dir, "--param", "deliver=false", "--log-format", "json")
+	url := startListening(t, listening)
 
 	var accepted string
 	var statuses []int
 	for i := range 8 {
 		body := fmt.Sprintln(i)
-		response, err := http.Post(event.URL, "text/plain", strings.NewReader(body))
-		require.NoError(t, err)
-		require.NoError(t, response.Body.Close())
-		if statuses = append(statuses, response.StatusCode); response.StatusCode == http.StatusOK {
+		if statuses = append(statuses, post(t, url, body)); statuses[i] == http.StatusOK {
 			accepted += body
 		}
 	}

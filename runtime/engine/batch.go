@@ -32,6 +32,13 @@ type batch struct {
 	unreadable map[component.ID]error
 }
 
+func (b *batch) condemn(f *component.FlowFile, cause error) {
+	if b.unreadable == nil {
+		b.unreadable = map[component.ID]error{}
+	}
+	b.unreadable[f.ID] = cause
+}
+
 func (b *batch) count() (n int64) {
 	for _, page := range b.pages {
 		n += page.Count
@@ -83,9 +90,11 @@ func (c *consumer) nextBatch() (*batch, error) {
 			})
 			if len(pages) > 0 {
 				return &batch{pages: pages, limit: c.narrow}, nil
-			} else if err != nil {
+			}
+			if err != nil {
 				return nil, err
-			} else if stale {
+			}
+			if stale {
 				break
 			}
 		}

@@ -19,8 +19,9 @@ type consumer struct {
 	results  chan outcome
 	inFlight int
 	// held is the batches that must come again exactly as they were. Their pages stay taken.
-	held     []*batch
-	attempts attempts
+	held      []*batch
+	replaying bool
+	attempts  attempts
 
 	// After a setback nothing starts before resume, nor while earlier transactions run.
 	resume   time.Time
@@ -120,7 +121,7 @@ func (c *consumer) advance(ctx context.Context) error {
 		}
 		c.resume, c.line = time.Time{}, line{}
 	}
-	for c.stage.Enabled && c.inFlight < c.stage.width() && c.hasWork() && c.hasRoom() && ctx.Err() == nil {
+	for c.stage.Enabled && c.hasFreeTask() && c.hasWork() && c.hasRoom() && ctx.Err() == nil {
 		b, err := c.nextBatch()
 		if b == nil {
 			return err
@@ -128,6 +129,11 @@ func (c *consumer) advance(ctx context.Context) error {
 		c.start(b)
 	}
 	return nil
+}
+
+// hasFreeTask lets a batch that is in doubt run alone, so that nothing is appended behind half of it.
+func (c *consumer) hasFreeTask() bool {
+	return c.inFlight == 0 || c.inFlight < c.stage.width() && !c.replaying && len(c.held) == 0
 }
 
 func (c *consumer) hasWork() bool {
@@ -142,6 +148,7 @@ func (c *consumer) start(b *batch) {
 	}
 	c.due -= b.count()
 	c.inFlight++
+	c.replaying = b.intent != nil
 	t := c.begin()
 	c.launch(func() {
 		if destination, ok := c.stage.instance.(component.Destination); ok {

@@ -79,6 +79,7 @@ type document struct {
 	existing io.Reader
 	files    []*component.FlowFile
 	encoder  record.Encoder
+	refused  error
 	buffer   []byte
 }
 
@@ -107,15 +108,25 @@ func (d *document) flushAt(size int) error {
 	return err
 }
 
+// refusal is why a document can take no records at all.
+type refusal struct{ error }
+
+func (r refusal) Unwrap() error { return r.error }
+
+// start makes the encoder, once: a second try would find the existing text already read.
 func (d *document) start() (err error) {
-	switch writer := d.frame.stage.writer; {
-	case d.encoder != nil:
-	case writer == nil:
+	if d.encoder != nil || d.refused != nil {
+		return d.refused
+	}
+	if writer := d.frame.stage.writer; writer == nil {
 		err = errNeedsWriter
-	default:
+	} else {
 		d.encoder, err = writer.NewEncoder(record.Target{Shapes: d.shapes, Existing: d.existing})
 	}
-	return err
+	if err != nil {
+		d.encoder, d.refused = nil, refusal{err}
+	}
+	return d.refused
 }
 
 func (d *document) add(f *component.FlowFile) error {

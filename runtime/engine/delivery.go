@@ -127,6 +127,15 @@ func (d *delivery) blame(f *component.FlowFile, err error) error {
 	return err
 }
 
+// refuseRecords condemns all of a document's record FlowFiles, so that they cost one replay and not one each.
+func (d *delivery) refuseRecords(files []*component.FlowFile, cause error) {
+	for _, f := range files {
+		if f.Content.IsRecords() {
+			d.batch.condemn(f, cause)
+		}
+	}
+}
+
 // outsideWriter remembers the destination's own error, to tell it from the content's.
 type outsideWriter struct {
 	to  io.Writer
@@ -144,15 +153,22 @@ func (d *delivery) Write(w io.Writer, existing io.Reader, files ...*component.Fl
 	doc.buffer = d.t.documentBuffer[:0]
 	defer func() { d.t.documentBuffer = doc.buffer }()
 	for _, f := range files {
-		err := doc.add(f)
-		switch {
-		case err == nil:
-		case outside.err != nil:
-			return err
-		// Part of it may be at the destination already, so a replay gives that part again.
-		case d.batch.unreadable[f.ID] == nil || errors.Is(err, errStopping):
-			return d.blame(f, err)
+		known := d.batch.unreadable[f.ID]
+		if _, refused := errors.AsType[refusal](known); refused {
+			continue
 		}
+		err := doc.add(f)
+		// Part of what is known to be unreadable may be at the destination, so a replay gives that part again.
+		if err == nil || known != nil && outside.err == nil && d.t.err == nil {
+			continue
+		}
+		if outside.err != nil {
+			return err
+		}
+		if doc.refused != nil {
+			d.refuseRecords(files, err)
+		}
+		return d.blame(f, err)
 	}
 	return doc.finish()
 }

@@ -141,7 +141,7 @@ func (e *Engine) start(sources, consumers context.Context) error {
 		if s.fused {
 			continue
 		}
-		run, err := e.prepare(s, sources, consumers)
+		run, err := e.prepare(sources, consumers, s)
 		if err != nil {
 			return fmt.Errorf("%s: %s", s.Address, e.describe(err))
 		}
@@ -157,7 +157,7 @@ func (e *Engine) start(sources, consumers context.Context) error {
 	return nil
 }
 
-func (e *Engine) prepare(s *stage, sources, consumers context.Context) (run func(), err error) {
+func (e *Engine) prepare(sources, consumers context.Context, s *stage) (run func(), err error) {
 	listener, listens := s.instance.(component.Listener)
 	switch {
 	case s.spec.Role != schema.Source:

@@ -93,9 +93,9 @@ func (s *stage) report(trouble error) {
 	before := s.meter.problem
 	s.meter.problem = problem
 	s.meter.mu.Unlock()
-	switch {
-	case problem == before:
-	case problem == "":
+	switch problem {
+	case before:
+	case "":
 		s.log.Info().Msg("working again")
 	default:
 		s.log.Error().Msg(problem)

@@ -80,10 +80,8 @@ func (d *delivery) isolate(err error, retry *outcome) bool {
 	clear(d.verdicts)
 	switch intended := d.batch.intent != nil; {
 	case unreadable && intended:
-		if d.batch.unreadable == nil {
-			d.batch.unreadable = map[component.ID]error{}
-		}
-		d.batch.unreadable[d.seen[d.culprit].ID], retry.again = d.cause, true
+		d.batch.condemn(d.seen[d.culprit], d.cause)
+		retry.again = true
 	case intended:
 		for i := range d.seen {
 			d.verdicts[i] = verdict{settled: true, failure: fmt.Errorf("%w; the FlowFile may have been delivered", err)}

@@ -26,7 +26,7 @@ func (b *Builder) Begin(shape *Shape, line int) {
 		b.last, b.lastAt = shape, b.position(shape)
 	}
 	b.rowStart = len(b.batch.rows)
-	rows := append(b.batch.rows, 0, 0, 0, 0)
+	rows := binary.LittleEndian.AppendUint32(b.batch.rows, 0)
 	rows = binary.AppendUvarint(rows, uint64(b.lastAt))
 	b.batch.rows = binary.AppendUvarint(rows, uint64(line))
 }
@@ -46,8 +46,7 @@ func (b *Builder) position(shape *Shape) int {
 
 // Add appends a cell whose text is already canonical and valid UTF-8.
 func (b *Builder) Add(t value.Type, text []byte) {
-	rows := binary.AppendUvarint(b.batch.rows, uint64(len(text))<<typeBits|uint64(t))
-	b.batch.rows = append(rows, text...)
+	b.batch.rows = append(binary.AppendUvarint(b.batch.rows, uint64(len(text))<<typeBits|uint64(t)), text...)
 }
 
 // AddValue appends a run-time value as a cell.

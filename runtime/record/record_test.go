@@ -71,7 +71,8 @@ func TestPackedPiecesGiveBackEveryValue(t *testing.T) {
 		want := rapid.SliceOf(objects).Draw(t, "records")
 		var packer record.Packer
 		var packed []byte
-		for piece, rest := (record.Batch{}), batchOf(t, want...); rest.Len() > 0; {
+		for rest := batchOf(t, want...); rest.Len() > 0; {
+			var piece record.Batch
 			piece, rest = rest.Cut(rapid.IntRange(1, 4).Draw(t, "piece"))
 			packed = packer.Append(packed, piece)
 		}
