@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime/pprof"
 	"syscall"
 	"time"
 
@@ -22,6 +23,7 @@ type runCommand struct {
 	log     *logFlags
 	once    bool
 	dataDir string
+	profile string
 }
 
 func newRunCommand() *cobra.Command {
@@ -40,6 +42,7 @@ then 1 if anything became a dead letter or is left undelivered.`,
 	c.project, c.format, c.log = addProjectFlags(cmd), addFormatFlag(cmd), addLogFlags(cmd)
 	cmd.Flags().BoolVar(&c.once, "once", false, "poll each source once, drain the queues and exit")
 	cmd.Flags().StringVar(&c.dataDir, "data-dir", "", "keep queues and state in `PATH` (default DIR/.weir)")
+	cmd.Flags().StringVar(&c.profile, "cpu-profile", "", "write a Go CPU profile of the run to `FILE`")
 	return cmd
 }
 
@@ -49,6 +52,17 @@ func (c *runCommand) run(cmd *cobra.Command, args []string) error {
 	defer restoreSignals()
 	context.AfterFunc(ctx, restoreSignals) // a second signal ends the process at once, which is safe
 
+	if c.profile != "" {
+		file, err := os.Create(c.profile)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		if err := pprof.StartCPUProfile(file); err != nil {
+			return err
+		}
+		defer pprof.StopCPUProfile()
+	}
 	project, err := c.project.load(cmd, dir)
 	if err != nil {
 		return err

@@ -18,7 +18,7 @@ var (
 	// Small batches spread over the cores.
 	transformBatch = batchLimit{count: stored.PageFlowFiles, size: 1 << 20, memory: 1 << 20}
 	// A delivery costs several fsyncs, however large it is.
-	deliveryBatch = batchLimit{count: 16 * stored.PageFlowFiles, size: 64 << 20, memory: 4 << 20}
+	deliveryBatch = batchLimit{count: 8 * stored.PageFlowFiles, size: 64 << 20, memory: 4 << 20}
 )
 
 // batch is the pages of one transaction.

@@ -7,9 +7,10 @@ import (
 	"github.com/weir/weir/runtime/record"
 )
 
-// A frame passes its outputs on once it has this many, or they take this much memory.
+// A frame passes its outputs on once it has this many, which still fit in a core's
+// cache, or once they take this much memory.
 const (
-	flushFiles = stored.PageFlowFiles
+	flushFiles = 256
 	flushBytes = 1 << 20
 )
 

@@ -20,6 +20,11 @@ import (
 	"github.com/weir/weir/runtime/secrets"
 )
 
+// heapFloor makes the collector wait for this much more garbage. A node keeps little
+// alive and allocates fast, so by default it would collect hundreds of times a second.
+// Nothing touches the memory, so the system never has to back it.
+const heapFloor = 32 << 20
+
 // Options configures a Node.
 type Options struct {
 	// WorkDir is where the project's relative paths start.
@@ -38,12 +43,13 @@ type Options struct {
 type Node struct {
 	*engine.Engine
 	closers []io.Closer
+	ballast []byte
 }
 
 // Open opens the data directory, makes g the project's revision, and builds an engine
 // from that revision. Close must follow.
 func Open(ctx context.Context, g *graph.Graph, options Options) (*Node, error) {
-	n := &Node{}
+	n := &Node{ballast: make([]byte, heapFloor)}
 	if err := n.open(ctx, g, options); err != nil {
 		return nil, errors.Join(err, n.Close())
 	}

@@ -44,16 +44,11 @@ func (e *Edit) Apply(out *Builder, r *Record, values []any) error {
 		return plan.err
 	}
 	out.Begin(plan.to, r.Line)
-	cells := r.Cells()
+	end := 0
 	for _, step := range plan.steps {
-		for range step.skip {
-			cells.Next()
-		}
-		kept := cells.rest
-		for range step.keep {
-			cells.Next()
-		}
-		out.batch.rows = append(out.batch.rows, kept[:len(kept)-len(cells.rest)]...)
+		start := skipCells(r.body, end, step.skip)
+		end = skipCells(r.body, start, step.keep)
+		out.batch.rows = append(out.batch.rows, r.body[start:end]...)
 		if step.set < 0 {
 			continue
 		}

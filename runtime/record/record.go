@@ -1,13 +1,15 @@
 package record
 
 import (
-	"encoding/binary"
 	"unsafe"
 
 	"github.com/weir/weir/lang/value"
 )
 
-const typeBits = 4
+const (
+	typeBits = 4
+	typeMask = 1<<typeBits - 1
+)
 
 // Cell is one field of one record, not yet decoded. Text points into the batch.
 type Cell struct {
@@ -35,14 +37,32 @@ type Cells struct{ rest []byte }
 
 // Next returns the next cell. Call it no more often than the shape has fields.
 func (c *Cells) Next() Cell {
-	head, width := uint64(c.rest[0]), 1
-	if head >= 0x80 {
-		head, width = binary.Uvarint(c.rest)
-	}
-	end := width + int(head>>typeBits)
-	cell := Cell{Type: value.Type(head & (1<<typeBits - 1)), Text: c.rest[width:end]}
+	head, start := cellHead(c.rest, 0)
+	end := start + head>>typeBits
+	cell := Cell{Type: value.Type(head & typeMask), Text: c.rest[start:end]}
 	c.rest = c.rest[end:]
 	return cell
+}
+
+// cellHead reads the head of the cell at an offset, and returns where its text starts.
+// It is binary.Uvarint without the checks, so that the compiler inlines it.
+func cellHead(body []byte, at int) (head, start int) {
+	for shift := 0; ; shift += 7 {
+		b := body[at]
+		at++
+		if head |= int(b&0x7f) << (shift & 63); b < 0x80 {
+			return head, at
+		}
+	}
+}
+
+// skipCells returns the offset after count cells.
+func skipCells(body []byte, at, count int) int {
+	for range count {
+		head, start := cellHead(body, at)
+		at = start + head>>typeBits
+	}
+	return at
 }
 
 // Record is a view of one row of a batch.
@@ -58,16 +78,8 @@ func (r *Record) Cells() Cells { return Cells{r.body} }
 
 // Cell returns the cell at a position in the shape.
 func (r *Record) Cell(position int) Cell {
-	cells := r.skip(position)
+	cells := Cells{r.body[skipCells(r.body, 0, position):]}
 	return cells.Next()
-}
-
-func (r *Record) skip(count int) Cells {
-	cells := r.Cells()
-	for range count {
-		cells.Next()
-	}
-	return cells
 }
 
 // Field decodes the named field. A missing one is nil.
@@ -98,7 +110,7 @@ func (r *Record) Object() (*value.Object, error) {
 func (r *Record) AppendSource(dst []byte) []byte {
 	origin := r.Shape.Origin
 	dst = append(dst, origin.Header...)
-	switch source := r.skip(len(r.Shape.Fields)).rest; {
+	switch source := r.body[skipCells(r.body, 0, len(r.Shape.Fields)):]; {
 	case len(source) > 0:
 		dst = append(dst, source...)
 	case origin.Delimiter == "":

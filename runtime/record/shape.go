@@ -32,7 +32,7 @@ type Shape struct {
 
 	encoded  string
 	index    map[string]int
-	jsonKeys []string // `"name":`
+	jsonKeys []string // `{"name":` and then `,"name":`
 }
 
 // knownShapes makes equal shapes the same pointer most of the time, so that work
@@ -57,7 +57,11 @@ func NewShape(fields []value.Field, origin Origin) *Shape {
 		s.index = make(map[string]int, len(fields))
 	}
 	for i, f := range fields {
-		key, _ := jsontext.AppendQuote(nil, f.Name) // readers let only valid UTF-8 through
+		key := []byte{','}
+		if i == 0 {
+			key[0] = '{'
+		}
+		key, _ = jsontext.AppendQuote(key, f.Name) // readers let only valid UTF-8 through
 		s.jsonKeys = append(s.jsonKeys, string(key)+":")
 		if s.index != nil {
 			s.index[f.Name] = i

@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"strings"
+
+	"github.com/weir/weir/runtime/record"
 )
 
 const (
@@ -139,7 +141,7 @@ func (s *syntax) array(i, depth int) int {
 func (s *syntax) string(i int) int {
 	for i++; i != invalid; {
 		if i+8 <= len(s.text) {
-			stops := stopsIn(binary.LittleEndian.Uint64(s.text[i:]))
+			stops := record.JSONStops(binary.LittleEndian.Uint64(s.text[i:]))
 			if stops == 0 {
 				i += 8
 				continue
@@ -158,13 +160,6 @@ func (s *syntax) string(i int) int {
 		}
 	}
 	return invalid
-}
-
-// stopsIn sets the top bit of the first of eight bytes that is a quote, a backslash or
-// a control character: subtracting n borrows from that bit only in a byte below n.
-func stopsIn(word uint64) uint64 {
-	const ones, tops = 0x0101010101010101, 0x8080808080808080
-	return (((word ^ '"'*ones) - ones) | ((word ^ '\\'*ones) - ones) | (word - ' '*ones)) &^ word & tops
 }
 
 func (s *syntax) escape(i int) int {
