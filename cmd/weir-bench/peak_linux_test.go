@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/weir/weir/cmd/internal/peak"
 )
 
 func TestPeakMemoryIsTheChildsOwn(t *testing.T) {
@@ -22,8 +24,8 @@ func TestPeakMemoryIsTheChildsOwn(t *testing.T) {
 		p, err := run.start(t.Context(), untilDone)
 		require.NoError(t, err)
 		<-p.exited
-		peak, _ := peakBytes(p.cmd.ProcessState)
-		return float64(peak) / megabyte
+		bytes, _ := peak.Bytes(p.cmd.ProcessState)
+		return float64(bytes) / megabyte
 	}
 
 	// This raises the peak of the test itself, outside the heap, which the race detector would shadow.

@@ -8,10 +8,10 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"slices"
-	"strings"
 	"syscall"
 	"time"
+
+	"github.com/weir/weir/cmd/internal/peak"
 )
 
 const (
@@ -41,8 +41,8 @@ func (t *trial) start(ctx context.Context, m mode) (*process, error) {
 	}
 	defer log.Close()
 	p.cmd.Stdout, p.cmd.Stderr = log, log
-	p.cmd.Env = append(slices.DeleteFunc(os.Environ(), tunesRuntime), env...)
-	if err := forgetOwnPeak(); err != nil {
+	p.cmd.Env = append(peak.UntunedEnviron(), env...)
+	if err := peak.ForgetOwn(); err != nil {
 		return nil, err
 	}
 	p.started = time.Now()
@@ -59,12 +59,6 @@ func (t *trial) start(ctx context.Context, m mode) (*process, error) {
 	return p, nil
 }
 
-// tunesRuntime tells the variables that would take a Go program off its defaults.
-func tunesRuntime(variable string) bool {
-	name, _, _ := strings.Cut(variable, "=")
-	return slices.Contains([]string{"GOGC", "GOMEMLIMIT", "GOMAXPROCS"}, name)
-}
-
 // wait returns what the process used, or its failure with the end of its log.
 func (p *process) wait() (sample, error) {
 	<-p.exited
@@ -73,8 +67,8 @@ func (p *process) wait() (sample, error) {
 	}
 	state := p.cmd.ProcessState
 	s := sample{wallTime: p.wall.Seconds(), cpuTime: (state.UserTime() + state.SystemTime()).Seconds()}
-	if peak, known := peakBytes(state); known {
-		s[peakMemory] = float64(peak) / megabyte
+	if bytes, known := peak.Bytes(state); known {
+		s[peakMemory] = float64(bytes) / megabyte
 	}
 	return s, nil
 }
