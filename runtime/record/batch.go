@@ -64,6 +64,9 @@ func (b *Batch) read(rows []byte, r *Record) (rest []byte) {
 	shape, n := binary.Uvarint(row)
 	line, m := binary.Uvarint(row[n:])
 	r.Shape, r.Line, r.body = b.shapes[shape], int(line), row[n+m:]
+	if len(r.offsets) > 0 {
+		r.offsets = r.offsets[:0]
+	}
 	return rows[end:]
 }
 

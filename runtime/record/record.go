@@ -71,6 +71,11 @@ type Record struct {
 	// Line is where the record began in the text that it was read from, or 0.
 	Line int
 	body []byte
+
+	// offsets holds where the first cells start, so that reading many fields of a wide
+	// record walks it once. It belongs to the Record at indexed, and not to its copies.
+	offsets []int
+	indexed *Record
 }
 
 // Cells starts at the record's first cell.
@@ -78,8 +83,24 @@ func (r *Record) Cells() Cells { return Cells{r.body} }
 
 // Cell returns the cell at a position in the shape.
 func (r *Record) Cell(position int) Cell {
-	cells := Cells{r.body[skipCells(r.body, 0, position):]}
+	cells := Cells{r.body[r.offsetOf(position):]}
 	return cells.Next()
+}
+
+func (r *Record) offsetOf(position int) int {
+	if position < wideShape {
+		return skipCells(r.body, 0, position)
+	}
+	if r.indexed != r {
+		r.offsets, r.indexed = nil, r
+	}
+	if len(r.offsets) == 0 {
+		r.offsets = append(r.offsets, 0)
+	}
+	for n := len(r.offsets); n <= position; n++ {
+		r.offsets = append(r.offsets, skipCells(r.body, r.offsets[n-1], 1))
+	}
+	return r.offsets[position]
 }
 
 // Field decodes the named field. A missing one is nil.

@@ -129,6 +129,28 @@ func TestEditAgreesWithEditingAnObject(t *testing.T) {
 	})
 }
 
+func TestWideRecordAndItsCopyKeepTheirOwnFields(t *testing.T) {
+	short, long := &value.Object{}, &value.Object{}
+	for i := range 100 {
+		short.Add(fmt.Sprint("c", i), i)
+		long.Add(fmt.Sprint("c", i), i*1_000_000)
+	}
+	field := func(r *record.Record, name string) any {
+		v, err := r.Field(name)
+		require.NoError(t, err)
+		return v
+	}
+	batch := batchOf(t, short, long)
+	var r record.Record
+	batch.Shift(&r)
+	require.Equal(t, 90, field(&r, "c90"))
+	kept := r
+	batch.Shift(&r)
+	require.Equal(t, 99_000_000, field(&r, "c99"))
+	require.Equal(t, 50_000_000, field(&r, "c50"))
+	require.Equal(t, 50, field(&kept, "c50"))
+}
+
 func FuzzUnpack(f *testing.F) {
 	f.Add(new(record.Packer).Append(nil, batchOf(f, &value.Object{Keys: []string{"a"}, Values: []any{1}})))
 	f.Fuzz(func(t *testing.T, packed []byte) {

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// A map finds a name faster than a scan does only in a shape this wide.
+	// An index finds a name or a cell faster than a scan does only in a shape this wide.
 	wideShape = 24
 	// maxKnownShapeBytes bounds the shapes kept for reuse: JSON may bring new keys for ever.
 	maxKnownShapeBytes = 1 << 20
