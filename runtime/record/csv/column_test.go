@@ -76,6 +76,38 @@ func TestDecimalCommasElsewhereCastDoubtOnAPoint(t *testing.T) {
 	require.ErrorContains(t, result.Unreadable[0].Err, `field "count": "1.500" is ambiguous`)
 }
 
+func TestARowAloneIsNotMisreadForLackOfItsColumn(t *testing.T) {
+	for name, rows := range map[string]string{
+		"commas above":             "1;2,5;1\nx;1.234;1\n",
+		"commas below":             "x;1.234;1\n1;2,5;1\n",
+		"a column at odds":         "1;1.234;1\n1;2,5;1\n1;2.5;1\n",
+		"commas in another column": "1;1.234;1\n1;7;2,5\n",
+	} {
+		f := format(t, "id:int v:float w:float")
+		result := formattest.Read(f, "id;v;w\n"+rows)
+		require.Len(t, result.Unreadable, 1, name)
+		mended := strings.Replace(string(result.Unreadable[0].Source), "x", "1", 1)
+		require.Equal(t, "decimal=,\nid;v;w\n1;1.234;1\n", mended, name)
+
+		again := formattest.Read(f, mended)
+		require.Empty(t, again.Records, name)
+		require.ErrorContains(t, again.Unreadable[0].Err, "set decimal_separator", name)
+		require.Equal(t, mended, string(again.Unreadable[0].Source), name)
+
+		told := format(t, "id:int v:float w:float", func(c *csv.Config) { c.DecimalSeparator = "comma" })
+		require.Equal(t, []string{`{"id":1,"v":1234,"w":1}`}, formattest.Read(told, mended).Records, name)
+	}
+}
+
+func TestOnlyARowThatWouldMisleadHasTheCommasLine(t *testing.T) {
+	result := formattest.Read(format(t, "v:float"), "k;v\na;1.234\nb;2,5\nc;5.678\n")
+	require.Equal(t, []string{`{"k":"a","v":1234}`, `{"k":"b","v":2.5}`, `{"k":"c","v":5678}`}, result.Records)
+	require.Equal(t, []string{"decimal=,\nk;v\na;1.234\n", "k;v\nb;2,5\n", "decimal=,\nk;v\nc;5.678\n"}, result.Sources)
+
+	result = formattest.Read(format(t, "v:float"), "k;v\na;1.234\nb;2.5\n")
+	require.Equal(t, []string{"k;v\na;1.234\n", "k;v\nb;2.5\n"}, result.Sources)
+}
+
 func TestARepeatedLocalTimeFailsItsRow(t *testing.T) {
 	got := outcomes(t, "timestamp", []string{"2027-10-31 00:30", "2027-10-31 01:30", "2027-10-31 02:30"},
 		func(c *csv.Config) { c.Timezone = "Europe/London" })

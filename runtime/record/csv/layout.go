@@ -92,6 +92,18 @@ func (f finder) find(in *input.Input) (layout, error) {
 	return best, nil
 }
 
+// commasLine stands above a failed row whose 1.234 came from a text with decimal commas.
+const commasLine = "decimal=,"
+
+// cutCommasLine passes over a first line that is commasLine.
+func cutCommasLine(in *input.Input) (found bool, err error) {
+	end, next, err := in.LineEnd(0)
+	if found = err == nil && string(in.Rest()[:end]) == commasLine; found {
+		in.Advance(next, 1)
+	}
+	return found, err
+}
+
 // cutSepLine reads the first line, and passes over it if it tells Excel the delimiter.
 func cutSepLine(in *input.Input) (delimiter string, err error) {
 	end, next, err := in.LineEnd(0)

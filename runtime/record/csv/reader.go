@@ -22,6 +22,8 @@ type reader struct {
 	trailing  bool
 	converter typed.Converter
 	batcher   input.Batcher
+	// noted is withCommasLine(plain), kept so that a row does not allocate.
+	plain, noted *record.Shape
 }
 
 func (f *format) NewReader(source io.Reader) record.Reader {
@@ -53,6 +55,13 @@ func (r *reader) Read() (record.Batch, []record.Unreadable, error) {
 func (r *reader) open() error {
 	f, in := r.format, &r.rows.in
 	in.Open(r.source, f.charset)
+	commas, err := cutCommasLine(in)
+	if err != nil {
+		return err
+	}
+	if commas {
+		r.converter.NoteCommasOutside()
+	}
 	l, err := finder{f.config, f.required, &r.sample}.find(in)
 	if err != nil {
 		return err
@@ -75,7 +84,7 @@ func (r *reader) readRow() error {
 		err = r.add(shape)
 	}
 	if err != nil {
-		r.batcher.Refuse(r.rows.in.Line(), r.table.shape.Origin.Header, r.rows.text(), err)
+		r.batcher.Refuse(r.rows.in.Line(), r.shapeAlone(r.table.shape).Origin.Header, r.rows.text(), err)
 	}
 	return nil
 }
@@ -103,8 +112,25 @@ func (r *reader) shapeOf(row *scanner) (*record.Shape, error) {
 	return t.wide, nil
 }
 
+// shapeAlone returns shape, with commasLine if the present row would be misread without it.
+func (r *reader) shapeAlone(shape *record.Shape) *record.Shape {
+	for i, position := range r.table.declared[:min(len(r.rows.cells), len(shape.Fields))] {
+		if position != typed.Undeclared && r.converter.MisleadsAlone(position, r.rows.cells[i]) {
+			if r.plain != shape {
+				r.plain, r.noted = shape, withCommasLine(shape)
+			}
+			return r.noted
+		}
+	}
+	return shape
+}
+
 func (r *reader) add(shape *record.Shape) error {
 	cells, out := r.rows.cells, &r.batcher.Builder
+	metCommas := r.converter.MetCommas()
+	if metCommas {
+		shape = r.shapeAlone(shape)
+	}
 	verbatim := r.rows.verbatim && len(cells) == len(shape.Fields)
 	out.Begin(shape, r.rows.in.Line())
 	for i, position := range r.table.declared[:len(shape.Fields)] {
@@ -126,6 +152,10 @@ func (r *reader) add(shape *record.Shape) error {
 			out.Add(cell.Type, cell.Text)
 			verbatim = verbatim && string(cell.Text) == string(text)
 		}
+	}
+	if !metCommas && r.converter.MetCommas() { // the row that first shows them may need the line too
+		out.Cancel()
+		return r.add(shape)
 	}
 	if verbatim {
 		out.End(nil)

@@ -35,6 +35,14 @@ type table struct {
 	declared []int
 }
 
+// withCommasLine returns the shape for rows that need commasLine to be read again.
+func withCommasLine(shape *record.Shape) *record.Shape {
+	origin := shape.Origin
+	rest := strings.TrimPrefix(origin.Header, input.ByteOrderMark)
+	origin.Header = strings.TrimSuffix(origin.Header, rest) + commasLine + "\n" + rest
+	return record.NewShape(shape.Fields, origin)
+}
+
 // seekHeader moves a scanner at the start of a text to its header, and checks that.
 func (s *scanner) seekHeader(l layout) error {
 	for range l.above + 1 {

@@ -52,11 +52,15 @@ type Converter struct {
 	surveyor Surveyor
 	columns  []column
 	scratch  []byte
+	// commasOutside means that the text was cut from one with decimal commas.
+	commasOutside bool
+	metCommas     bool
 }
 
 // Start makes the Converter ready for a text.
 func (c *Converter) Start(rules *Rules, surveyor Surveyor) {
 	c.rules, c.surveyor, c.columns = rules, surveyor, c.columns[:0]
+	c.commasOutside, c.metCommas = false, false
 	for _, field := range rules.Fields {
 		settled := choice(rules.Spelling.DateOrder)
 		if field.Type.IsNumber() {
@@ -79,6 +83,7 @@ func (c *Converter) Convert(position int, text []byte) (record.Cell, error) {
 	spelling, way := c.rules.Spelling, c.choose(col, written)
 	if col.Type.IsNumber() {
 		spelling.Decimal = value.DecimalMark(way)
+		c.metCommas = c.metCommas || way&comma != 0
 	} else {
 		spelling.DateOrder = value.DateOrder(way)
 	}
@@ -180,13 +185,33 @@ func (c *Converter) choose(col *column, text string) choice {
 		if c.hasDecimalCommas() {
 			return either
 		}
-		col.assumed = col.assumed || col.Type != value.TypeInt && !strings.Contains(text, ",")
+		col.assumed = col.assumed || col.mayAssume(text)
 	}
 	return col.shown
 }
 
+// NoteCommasOutside says that the text was cut from one with decimal commas, so that
+// 1.234 with nothing to go by fails.
+func (c *Converter) NoteCommasOutside() { c.commasOutside = true }
+
+// MetCommas reports whether decimal commas have had a say in any Convert.
+func (c *Converter) MetCommas() bool { return c.metCommas }
+
+// MisleadsAlone reports whether text, such as 1.234, would be read as a fraction in a
+// text of its own, although it is not one here.
+func (c *Converter) MisleadsAlone(position int, text []byte) bool {
+	col, written := &c.columns[position], view(text)
+	return c.rules.Spelling.Decimal == 0 && col.mayAssume(written) && strings.Contains(written, ".") &&
+		choice(value.DecimalMarks(written)) == either && c.choose(col, written)&comma != 0
+}
+
+// mayAssume reports whether a doubtful number is a fraction when there is nothing to go by.
+func (col *column) mayAssume(text string) bool {
+	return col.Type.IsNumber() && col.Type != value.TypeInt && !strings.Contains(text, ",")
+}
+
 func (c *Converter) hasDecimalCommas() bool {
-	return slices.ContainsFunc(c.columns, func(col column) bool { return col.Type.IsNumber() && col.shown&comma != 0 })
+	return c.commasOutside || slices.ContainsFunc(c.columns, func(col column) bool { return col.Type.IsNumber() && col.shown&comma != 0 })
 }
 
 // view spares a copy for the parsers, which keep nothing of their text.
