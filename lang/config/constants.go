@@ -81,15 +81,8 @@ func (c *compiler) constantOf(sym *symbol) *constant {
 	return sym.constant
 }
 
-// scope hides unknown constants along with secret ones. An expression that reads one
-// then has all its other parts checked, and one fault that readsUnknown recognises.
 func (k *constants) scope(record *value.Schema) expression.Scope {
-	return expression.Scope{Constants: k.byScope, Hidden: slices.Concat(k.secret, k.unknown), Record: record}
-}
-
-func (k *constants) readsUnknown(fault schema.Fault) bool {
-	path, _, _ := strings.Cut(fault.Detail, " is sensitive")
-	return slices.Contains(k.unknown, path)
+	return expression.Scope{Constants: k.byScope, Hidden: k.secret, Unknown: k.unknown, Record: record}
 }
 
 // only returns the constants that a component reads, so that a change to any other

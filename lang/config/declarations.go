@@ -219,6 +219,9 @@ func (f *projectFiles) readArguments(b *block, g grammar, written *hclsyntax.Bod
 			owner := "This block"
 			if b.spec != nil {
 				owner = b.spec.Type
+				f.harmless[arg.NameRange] = !slices.ContainsFunc(b.spec.Properties(), func(p *schema.Property) bool {
+					return p.Form == schema.FormSecret
+				})
 			}
 			f.errorf(arg.NameRange, "Unknown argument", "%s has no argument %q.%s", owner, name, b.argumentHint(name, known))
 			if meant := suggest.Closest(name, known); meant != "" && written.Attributes[meant] == nil {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -31,11 +32,14 @@ type projectFiles struct {
 	// directories holds the body of the project and of each module, by its path from the root.
 	directories map[string]*body
 	masked      map[hcl.Range]bool
+	// harmless holds the unknown arguments of components that have no sensitive property.
+	harmless map[hcl.Range]bool
 }
 
 func openProject(dir string, catalog *schema.Catalog) *projectFiles {
 	f := &projectFiles{
-		catalog: catalog, dir: dir, texts: Files{}, directories: map[string]*body{}, masked: map[hcl.Range]bool{},
+		catalog: catalog, dir: dir, texts: Files{}, directories: map[string]*body{},
+		masked: map[hcl.Range]bool{}, harmless: map[hcl.Range]bool{},
 	}
 	var err error
 	if f.root, err = os.OpenRoot(dir); err == nil {
@@ -138,6 +142,10 @@ func parse(name string, text []byte) (*hclsyntax.Body, hcl.Diagnostics) {
 
 // finish joins the problems of the files with those of their evaluation.
 func (f *projectFiles) finish(project *Project, found *problems) (*Project, hcl.Diagnostics) {
+	revealing := slices.DeleteFunc(slices.Clone(f.list), func(d *hcl.Diagnostic) bool { return f.harmless[keyOf(d).at] })
+	for name, text := range f.texts {
+		maskFaultyLines(name, text, revealing)
+	}
 	f.warnOfUnusedParameters()
 	f.add(found.list...)
 	if !f.list.HasErrors() && len(f.top.blocks[flowBlock]) == 0 {
@@ -148,12 +156,7 @@ func (f *projectFiles) finish(project *Project, found *problems) (*Project, hcl.
 		project.Graph = nil
 	}
 	for at := range f.masked {
-		text := at.SliceBytes(f.texts[at.Filename])
-		for i := range text {
-			if text[i] != '\n' {
-				text[i] = '*'
-			}
-		}
+		overwrite(at.SliceBytes(f.texts[at.Filename]))
 	}
 	project.Files = f.texts
 	return project, f.list

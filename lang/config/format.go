@@ -17,6 +17,7 @@ import (
 func Format(name string, saved []byte) ([]byte, []Report) {
 	text := sourceText(saved)
 	if _, diags := parse(name, text); diags.HasErrors() {
+		maskFaultyLines(name, text, diags)
 		return saved, Files{name: text}.Reports(diags)
 	}
 	formatted := hclwrite.Format(text)

@@ -128,7 +128,7 @@ func (t tracer) traceReference(ref hcl.Traversal) *layout {
 	if l, isLoopVar := t.loopVars[ref.RootName()]; isLoopVar {
 		return descend(l, ref[1:])
 	}
-	if sym := t.scope.lookup(ref.RootName(), stepName(ref, 1)); sym != nil && sym.result != nil {
+	if sym := t.scope.lookup(ref.RootName(), stepName(ref, 1)); len(ref) > 1 && sym != nil && sym.result != nil {
 		return descend(sym.result.layout, ref[2:])
 	}
 	return nil

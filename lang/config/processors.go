@@ -116,7 +116,7 @@ func (c *compiler) readSchedule(b *block, args *settings, common *processorSetti
 		c.errorf(b.at("timezone"), "Useless argument", "timezone says how to read cron, which is not set. Remove it, or set cron.")
 	}
 	if !hasCron {
-		return graph.Schedule{Every: cmp.Or(common.Every, b.spec.Every)}
+		return graph.Schedule{Every: cmp.Or(common.Every, b.spec.Every), Explicit: hasEvery}
 	}
 	schedule := graph.Schedule{Cron: common.Cron, Timezone: cmp.Or(common.Timezone, "UTC")}
 	if _, err := schedule.Location(); err != nil {

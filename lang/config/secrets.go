@@ -124,12 +124,63 @@ func (f *projectFiles) mask(l *layout) {
 				references = append(references, node.Range())
 			}
 		case *hclsyntax.LiteralValueExpr:
-			if n := len(references); n == 0 || !references[n-1].Overlaps(node.SrcRange) {
+			// The unknown of a faultyArgument stands at the argument's name.
+			if n := len(references); node.Val.IsKnown() && (n == 0 || !references[n-1].Overlaps(node.SrcRange)) {
 				f.masked[node.SrcRange] = true
 			}
 		}
 		return nil
 	})...)
+}
+
+var blockHeader = regexp.MustCompile(`^[ \t]*\w+([ \t]+"[^"\n]*")+[ \t]*\{`)
+
+// maskFaultyLines is for errors of syntax or shape, which leave open what a value was meant
+// for. On their lines it hides strings, a word that a stray quote cut off a string, and the
+// comment that an unquoted URL becomes.
+func maskFaultyLines(name string, text []byte, diags hcl.Diagnostics) {
+	faulty := map[int]bool{}
+	for _, d := range diags {
+		if at := keyOf(d).at; at.Filename == name {
+			faulty[at.Start.Line] = true
+		}
+	}
+	if len(faulty) == 0 {
+		return
+	}
+	tokens, _ := hclsyntax.LexConfig(text, "", hcl.InitialPos) // its errors are among diags
+	labelsEnd, cutOff := 0, -1
+	for i, token := range tokens {
+		at := token.Range
+		if i == 0 || tokens[i-1].Range.Start.Line < at.Start.Line {
+			labelsEnd = at.Start.Byte + len(blockHeader.Find(text[at.Start.Byte:]))
+		}
+		hide := at.Start.Byte == cutOff
+		switch token.Type {
+		case hclsyntax.TokenQuotedLit, hclsyntax.TokenStringLit, hclsyntax.TokenComment:
+			hide = at.Start.Byte >= labelsEnd
+		case hclsyntax.TokenCQuote:
+			hide, cutOff = false, at.End.Byte
+		case hclsyntax.TokenOQuote, hclsyntax.TokenComma, hclsyntax.TokenCParen, hclsyntax.TokenCBrack, hclsyntax.TokenCBrace:
+			hide = false
+		default:
+			if hide && token.Type != hclsyntax.TokenNewline {
+				cutOff = at.End.Byte
+			}
+		}
+		if hide && faulty[at.Start.Line] {
+			overwrite(at.SliceBytes(text))
+		}
+	}
+}
+
+// overwrite masks text and keeps its lines.
+func overwrite(text []byte) {
+	for i := range text {
+		if text[i] != '\n' {
+			text[i] = '*'
+		}
+	}
 }
 
 // withoutSensitiveTexts cleans a message that was written with the real values at hand.

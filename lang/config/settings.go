@@ -109,12 +109,11 @@ func (c *compiler) reportFaults(s *settings, faults []schema.Fault) {
 
 // check compiles a component's expressions. The Config is nil unless it is whole.
 func (c *compiler) check(s *settings, record *value.Schema) schema.Checked {
-	visible := c.constantsIn(s.scope)
-	result := s.spec.Check(s.properties, visible.scope(record))
+	result := s.spec.Check(s.properties, c.constantsIn(s.scope).scope(record))
 	if !s.complete || slices.ContainsFunc(result.Faults, func(f schema.Fault) bool { return !f.Warning }) {
 		result.Config = nil
 	}
-	result.Faults = slices.DeleteFunc(result.Faults, visible.readsUnknown)
+	result.Faults = slices.DeleteFunc(result.Faults, func(f schema.Fault) bool { return f.Unknown })
 	return result
 }
 

@@ -15,6 +15,8 @@ type Scope struct {
 	Constants map[string]*value.Object
 	// Hidden names constants that hold secrets, as "param.db_url"; reading one is an error.
 	Hidden []string
+	// Unknown names constants that have no value yet; reading one is a Problem marked Unknown.
+	Unknown []string
 	// Record is nil where there is no record.
 	Record *value.Schema
 	// NoFlowFile hides attr and flowfile, as in a source.

@@ -207,6 +207,8 @@ func (c *compilation) constantMember(n ast.Node, root, name string) term {
 	case slices.Contains(c.scope.Hidden, path):
 		c.reads.constants = append(c.reads.constants, path)
 		return c.errorf(spanOf(n), "Sensitive value", "%s is sensitive, so an expression cannot read it.", path)
+	case slices.Contains(c.scope.Unknown, path):
+		return c.unknownConstant(spanOf(n), path)
 	case !found:
 		return c.errorf(spanOf(n), "Unknown name", "There is no %s.%s", path, suggest.Hint(name, c.constants(root).Keys))
 	}
@@ -219,6 +221,11 @@ func (c *compilation) allConstants(root *ast.IdentifierNode) term {
 		if strings.HasPrefix(path, root.Value+".") {
 			return c.errorf(root.Location(), "Sensitive value",
 				"%s is sensitive, so an expression cannot read %s as a whole. Name the member that you need.", path, root.Value)
+		}
+	}
+	for _, path := range c.scope.Unknown {
+		if strings.HasPrefix(path, root.Value+".") {
+			return c.unknownConstant(root.Location(), path)
 		}
 	}
 	object := c.constants(root.Value)

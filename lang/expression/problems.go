@@ -16,6 +16,8 @@ type Problem struct {
 	Start, End      int // byte offsets
 	Warning         bool
 	Summary, Detail string
+	// Unknown marks an error that only says that a constant of Scope.Unknown is read.
+	Unknown bool
 }
 
 func hasError(problems []Problem) bool {
@@ -24,6 +26,11 @@ func hasError(problems []Problem) bool {
 
 func (c *compilation) errorf(at file.Location, summary, format string, args ...any) term {
 	c.report(at, Problem{Summary: summary, Detail: fmt.Sprintf(format, args...)})
+	return unknownTerm()
+}
+
+func (c *compilation) unknownConstant(at file.Location, path string) term {
+	c.report(at, Problem{Unknown: true, Summary: "Unknown value", Detail: path + " has no value yet."})
 	return unknownTerm()
 }
 

@@ -14,6 +14,8 @@ type Schedule struct {
 	Every    time.Duration `json:"every,omitempty"`
 	Cron     string        `json:"cron,omitempty"`
 	Timezone string        `json:"timezone,omitempty"`
+	// Explicit means that the user set Every, so a source may not poll sooner.
+	Explicit bool `json:"explicit,omitempty"`
 }
 
 const (

@@ -240,7 +240,7 @@ func (d *decoder) compile(p *Property, at *string, source string) (compiled inte
 	for _, problem := range problems {
 		d.faults = append(d.faults, Fault{
 			Property: p.Name, Item: at, Start: problem.Start, End: problem.End, InText: true,
-			Warning: problem.Warning, Summary: problem.Summary, Detail: problem.Detail,
+			Warning: problem.Warning, Unknown: problem.Unknown, Summary: problem.Summary, Detail: problem.Detail,
 		})
 	}
 	return compiled

@@ -38,6 +38,8 @@ type Fault struct {
 	InText          bool
 	Warning         bool
 	Summary, Detail string
+	// Unknown is that of expression.Problem.
+	Unknown bool
 }
 
 // Encode turns what the user wrote into the canonical JSON that a graph holds.
