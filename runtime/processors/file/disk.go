@@ -6,11 +6,12 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"syscall"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/weir/weir/runtime/processors/internal/durable"
 )
 
 // parallelSyncs is how many fsyncs wait together, so that the file system can serve
@@ -22,6 +23,13 @@ type changedDirectories map[string]struct{}
 
 // add notes that a directory's entry for path has changed.
 func (c changedDirectories) add(path string) { c[filepath.Dir(path)] = struct{}{} }
+
+// addAncestors notes every directory above path.
+func (c changedDirectories) addAncestors(path string) {
+	for dir := range durable.Ancestors(path) {
+		c[dir] = struct{}{}
+	}
+}
 
 // create makes a directory and its parents.
 func (c changedDirectories) create(dir string) error {
@@ -49,25 +57,10 @@ func (c changedDirectories) sync() error {
 	var group errgroup.Group
 	group.SetLimit(parallelSyncs)
 	for dir := range c {
-		group.Go(func() error { return syncDirectory(dir) })
+		group.Go(func() error { return durable.SyncDirectory(dir) })
 	}
 	clear(c)
 	return group.Wait()
-}
-
-func syncDirectory(path string) error {
-	if runtime.GOOS == "windows" {
-		return nil
-	}
-	dir, err := os.Open(path)
-	if err == nil {
-		err = errors.Join(dir.Sync(), dir.Close())
-	}
-	// A directory that is gone or write-only cannot be synced, nor any on some network shares.
-	if isAny(err, fs.ErrNotExist, fs.ErrPermission, syscall.EINVAL, errors.ErrUnsupported) {
-		return nil
-	}
-	return err
 }
 
 // linkAndRemove is renameNoReplace where the file system has no single call for it.

@@ -12,6 +12,7 @@ import (
 const (
 	errInvalidName = syscall.EILSEQ
 	errOtherDevice = syscall.EXDEV
+	openDirectory  = syscall.O_DIRECTORY
 )
 
 func versionOf(info fs.FileInfo) version {

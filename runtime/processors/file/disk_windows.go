@@ -13,6 +13,7 @@ import (
 const (
 	errInvalidName = windows.ERROR_INVALID_NAME
 	errOtherDevice = windows.ERROR_NOT_SAME_DEVICE
+	openDirectory  = 0
 )
 
 // versionOf takes the creation time for ctime: a copy keeps its mtime, but is created anew.

@@ -67,7 +67,8 @@ func GetDefinition() component.Definition {
 			"grew would repeat its old rows, so it goes to `failure` unless `on_growth` is `\"read\"`. A file that " +
 			"leaves the directory is forgotten. Each `directory` has its own memory of what was read.\n\n" +
 			"A file is deleted or moved only after its data is on disk in weir, and only if it has not changed " +
-			"since. If that fails, it is tried again at each poll, and the file is not read again.",
+			"since. For that it is renamed to `.weir-*.claimed` for a moment; leave such a file alone, as the next poll " +
+			"deals with it. If the removal fails, it is tried again at each poll, and the file is not read again.",
 		Example: `flow "import" {
   processor "get_file" "inbox" {
     directory = "in"
@@ -104,7 +105,11 @@ type getter struct {
 	pattern     pattern
 	statePrefix string
 	patience    time.Duration
+	namesAtOnce int
+	onMoment    func(moment)
 
+	// free says that the last poll found no claim.
+	free bool
 	// warned holds the last poll's problems, so that a lasting one is logged once.
 	warned map[string]bool
 	// sightings holds the last poll's files whose ctime is ahead of this host's clock.
@@ -115,7 +120,7 @@ func newGetter(config *getConfig, setup component.Setup) (*getter, error) {
 	g := &getter{
 		config: config, setup: setup, root: setup.Path(config.Directory),
 		pattern: newPattern(config.Pattern), statePrefix: statePrefix(config.Directory, setup.WorkDir),
-		patience: oncePatience,
+		patience: oncePatience, namesAtOnce: namesAtOnce,
 	}
 	if config.After == afterMove {
 		g.moveTo = setup.Path(config.MoveTo)

@@ -12,10 +12,10 @@ import (
 // maxPruned bounds the receipts that one poll drops.
 const maxPruned = 100_000
 
-// list considers every matching file, in the order of the names. It holds the names
+// list considers every matching file, in the order of the names. It holds some names
 // of one directory at each depth, and nothing for a file that it has passed.
 func (p *poll) list() error {
-	entries, err := os.ReadDir(p.root)
+	entries, more, err := readNames(p.root, "", p.namesAtOnce)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return fmt.Errorf("the directory %s does not exist", p.root)
@@ -27,17 +27,35 @@ func (p *poll) list() error {
 		return fmt.Errorf("move_to is the directory that is read, %s", p.root)
 	}
 	p.rootID, p.rootEmpty = directoryID(p.root), len(entries) == 0
-	return p.listEntries("", entries)
+	return p.listDirectory("", entries, more)
 }
 
-func (p *poll) listEntries(dir string, entries []fs.DirEntry) error {
+// listDirectory starts with the first of a directory's entries.
+func (p *poll) listDirectory(dir string, entries []entry, more bool) error {
+	for {
+		if err := p.listEntries(dir, entries); err != nil || !more {
+			return err
+		}
+		entries, more = p.namesAfter(dir, entries[len(entries)-1].name)
+	}
+}
+
+func (p *poll) namesAfter(dir, last string) (entries []entry, more bool) {
+	entries, more, err := readNames(p.path(dir), last, p.namesAtOnce)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		p.report(err)
+	}
+	return entries, more
+}
+
+func (p *poll) listEntries(dir string, entries []entry) error {
 	for _, entry := range entries {
 		var err error
-		switch name := path.Join(dir, entry.Name()); {
-		case entry.IsDir():
+		switch name := path.Join(dir, entry.name); {
+		case entry.kind.IsDir():
 			err = p.listSubdirectory(name)
-		case !p.pattern.takes(name):
-		case entry.Type().IsRegular(), entry.Type() == fs.ModeSymlink && p.isLinkToRead(name):
+		case !p.pattern.takes(name), isClaim(entry.name):
+		case entry.kind.IsRegular(), entry.kind == fs.ModeSymlink && p.isLinkToRead(name):
 			err = p.consider(name)
 		}
 		if err != nil {
@@ -52,11 +70,8 @@ func (p *poll) listSubdirectory(name string) error {
 	if !p.pattern.enters(name) || isSameFile(dir, p.setup.DataDir) || isSameFile(dir, p.moveTo) {
 		return nil
 	}
-	entries, err := os.ReadDir(dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		p.report(err)
-	}
-	return p.listEntries(name, entries)
+	entries, more := p.namesAfter(name, "")
+	return p.listDirectory(name, entries, more)
 }
 
 // isLinkToRead is false for a link that dangles, loops or leads into the data directory.
@@ -78,11 +93,6 @@ func (p *poll) isInDataDir(path string) bool {
 	return false
 }
 
-func (p *poll) countReceipts() (count int, err error) {
-	err = p.in.State().Scan(p.statePrefix, func(string, []byte) error { count++; return nil })
-	return count, err
-}
-
 // prune forgets the files that have left. It keeps those that are only out of sight:
 // behind an error, or on a share whose empty mount point stands in its place.
 func (p *poll) prune() error {
@@ -90,7 +100,7 @@ func (p *poll) prune() error {
 	err := p.in.State().Scan(p.statePrefix, func(key string, value []byte) error {
 		name := key[len(p.statePrefix):]
 		known, err := decodeReceipt(value)
-		if err == nil && len(gone) < maxPruned && (!p.rootEmpty || known.Root == p.rootID) && isMissing(p.path(name)) {
+		if err == nil && len(gone) < maxPruned && (!p.rootEmpty || known.Root == p.rootID) && p.hasLeft(name) {
 			gone = append(gone, amendment{name: name})
 		}
 		return err

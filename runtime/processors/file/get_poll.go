@@ -53,13 +53,18 @@ type poll struct {
 	inFlight   []submission
 	amendments []amendment
 	changed    changedDirectories
+	// unresolved holds the names whose claims could not be ended.
+	unresolved map[string]bool
 
 	problems   []error
 	unreported int
 }
 
 func (g *getter) Poll(ctx context.Context, in component.Intake) error {
-	p := &poll{getter: g, ctx: ctx, in: in, changed: changedDirectories{}, settling: newSettling(g.config.Settle, g.sightings)}
+	p := &poll{
+		getter: g, ctx: ctx, in: in, changed: changedDirectories{}, unresolved: map[string]bool{},
+		settling: newSettling(g.config.Settle, g.sightings, g.namesAtOnce),
+	}
 	err := p.run()
 	if drainErr := p.drain(); err == nil {
 		err = drainErr
@@ -83,7 +88,7 @@ func (g *getter) Poll(ctx context.Context, in component.Intake) error {
 }
 
 func (p *poll) run() error {
-	receipts, err := p.countReceipts()
+	receipts, err := p.reviewReceipts()
 	if err != nil {
 		return err
 	}
@@ -100,7 +105,7 @@ func (p *poll) run() error {
 		}
 	}
 	if p.in.Once() {
-		return p.awaitUnsettled()
+		return p.takeTheRest()
 	}
 	if len(p.settling.waiting) > 0 {
 		p.in.PollAgainIn(time.Until(p.settling.nextDue()))

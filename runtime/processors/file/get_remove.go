@@ -13,6 +13,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/weir/weir/runtime/component"
+	"github.com/weir/weir/runtime/processors/internal/durable"
 )
 
 // maxAmendments is how many changes of state share a transaction.
@@ -35,28 +36,36 @@ func (p *poll) retryRemoval(c candidate) error {
 
 // remove deletes or moves a file whose data has been committed, if it is still that version.
 func (p *poll) remove(name string, read receipt) {
-	source := p.path(name)
-	info, err := os.Stat(source)
+	info, err := os.Stat(p.path(name))
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return // a later poll prunes its receipt
 	case err != nil:
+		p.stays(name, read)
 	case !versionOf(info).equal(read.Version):
 		if versionOf(info).Inode == read.Version.Inode {
 			p.stays(name, read)
 		}
 		return
-	case p.moveTo != "":
-		err = p.move(source, filepath.Join(p.moveTo, filepath.FromSlash(name)), read.Version)
 	default:
-		err = os.Remove(source)
+		read.Version = versionOf(info) // some shares renumber their inodes
+		err = p.claimAndRemove(name, read)
 	}
-	if err != nil {
-		p.report(fmt.Errorf("%s has been read, and is still to %s: %w", name, p.config.After, err))
-		p.stays(name, read)
-		return
+	if err != nil && !p.hasLeft(name) {
+		p.reportUnremoved(name, err)
 	}
-	p.amendments = append(p.amendments, amendment{name: name})
+}
+
+func (p *poll) hasLeft(name string) bool {
+	return isMissing(p.path(name)) && isMissing(claimOf(p.path(name)))
+}
+
+func (p *poll) reportUnremoved(name string, cause error) {
+	p.report(fmt.Errorf("%s has been read, and is still to %s: %w", name, p.config.After, cause))
+}
+
+func (p *poll) moveTarget(name string) string {
+	return filepath.Join(p.moveTo, filepath.FromSlash(name))
 }
 
 // stays notes that the file is still there, so that touching it does not make it new.
@@ -112,7 +121,7 @@ func copySynced(source, target string, read version) error {
 		}
 		_, err = io.Copy(to, from)
 		_ = os.Chtimes(target, time.Time{}, info.ModTime()) // some shares refuse, and the data matters more
-		return errors.Join(err, to.Sync(), to.Close())
+		return errors.Join(err, durable.Sync(to), to.Close())
 	})
 }
 

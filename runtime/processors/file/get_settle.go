@@ -1,6 +1,7 @@
 package file
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -33,10 +34,13 @@ type settling struct {
 	asOf               time.Time
 	waiting            []waitingFile
 	earlier, sightings map[string]sighting
+	// limit bounds waiting and sightings. The files beyond it are left for another listing.
+	limit      int
+	overflowed bool
 }
 
-func newSettling(settle time.Duration, earlier map[string]sighting) settling {
-	return settling{settle: settle, asOf: time.Now(), earlier: earlier, sightings: map[string]sighting{}}
+func newSettling(settle time.Duration, earlier map[string]sighting, limit int) settling {
+	return settling{settle: settle, asOf: time.Now(), earlier: earlier, sightings: map[string]sighting{}, limit: limit}
 }
 
 // isSettled puts a file that is not on the waiting list.
@@ -61,7 +65,9 @@ func (s *settling) lastChange(name string, v version) time.Time {
 		if !watched {
 			seen = sighting{v, now}
 		}
-		s.sightings[name] = seen
+		if _, known := s.sightings[name]; known || len(s.sightings) < s.limit {
+			s.sightings[name] = seen
+		}
 		return seen.at
 	}
 	if modified.After(changed) && !modified.After(now) {
@@ -71,6 +77,10 @@ func (s *settling) lastChange(name string, v version) time.Time {
 }
 
 func (s *settling) wait(name string, due time.Time) {
+	if len(s.waiting) == s.limit {
+		s.overflowed = true
+		return
+	}
 	s.waiting = append(s.waiting, waitingFile{name, due})
 }
 
@@ -98,6 +108,19 @@ func (s *settling) takeDue() (due []waitingFile) {
 	})
 	slices.SortFunc(due, func(a, b waitingFile) int { return strings.Compare(a.name, b.name) })
 	return due
+}
+
+// takeTheRest ends the only poll, listing again for as long as files had no place in the wait.
+func (p *poll) takeTheRest() error {
+	for {
+		if err := p.awaitUnsettled(); err != nil || !p.settling.overflowed || len(p.settling.waiting) > 0 {
+			return err
+		}
+		p.settling = newSettling(p.config.Settle, nil, p.namesAtOnce)
+		if err := cmp.Or(p.list(), p.drain()); err != nil {
+			return err
+		}
+	}
 }
 
 // awaitUnsettled takes the files that the listing found too young, each as it settles.

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -21,7 +22,8 @@ import (
 type inbox struct {
 	*project
 	processortest.Intake
-	config getConfig
+	config      getConfig
+	namesAtOnce int
 }
 
 func newInbox(t testing.TB) *inbox {
@@ -34,6 +36,7 @@ func newInbox(t testing.TB) *inbox {
 func (in *inbox) getter() *getter {
 	g, err := newGetter(&in.config, in.setup())
 	require.NoError(in.t, err)
+	g.namesAtOnce = cmp.Or(in.namesAtOnce, g.namesAtOnce)
 	return g
 }
 
@@ -172,9 +175,9 @@ func TestOnlyPollGivesUpOnAFileThatKeepsChanging(t *testing.T) {
 
 func TestCtimeInTheFutureSettlesByBeingWatched(t *testing.T) {
 	ahead := version{Changed: time.Now().AddDate(1, 0, 0).UnixNano()}
-	first := newSettling(time.Hour, nil)
+	first := newSettling(time.Hour, nil, 1)
 	require.False(t, first.isSettled("a", ahead))
-	later := newSettling(time.Hour, first.sightings)
+	later := newSettling(time.Hour, first.sightings, 1)
 	later.asOf = later.asOf.Add(2 * time.Hour)
 	require.True(t, later.isSettled("a", ahead))
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/weir/weir/lang/expression"
@@ -73,10 +74,12 @@ func PutDefinition() component.Definition {
 type putter struct {
 	config *putConfig
 	setup  component.Setup
+	// recovered says that a delivery has succeeded since the start.
+	recovered atomic.Bool
 }
 
 func newPutter(config *putConfig, setup component.Setup) (*putter, error) {
-	return &putter{config, setup}, nil
+	return &putter{config: config, setup: setup}, nil
 }
 
 func (p *putter) Deliver(ctx context.Context, d component.Delivery, batch []*component.FlowFile) error {
@@ -91,6 +94,11 @@ func (p *putter) Deliver(ctx context.Context, d component.Delivery, batch []*com
 	}
 	attempt.batch = batch[:attempt.note.Count]
 	attempt.groupByTarget()
+	if !p.recovered.Load() { // a process that was killed may have made directories and not synced them
+		for _, t := range attempt.note.Targets {
+			attempt.changed.addAncestors(t.absolute)
+		}
+	}
 
 	deliver := attempt.writeWholeFiles
 	if attempt.note.OnConflict == conflictAppend {
@@ -102,6 +110,7 @@ func (p *putter) Deliver(ctx context.Context, d component.Delivery, batch []*com
 		err = unavailable(syncErr)
 	}
 	if err == nil {
+		p.recovered.Store(true)
 		attempt.settle()
 	}
 	return err

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/weir/weir/runtime/processors/internal/durable"
 )
 
 const (
@@ -137,7 +139,7 @@ func (a *putAttempt) writeWave(wave []*lockedTarget) error {
 			_ = syncs.Wait() // the next attempt syncs again
 			return err
 		}
-		syncs.Go(t.file.Sync)
+		syncs.Go(func() error { return durable.Sync(t.file) })
 	}
 	if err := errors.Join(syncs.Wait(), a.changed.sync()); err != nil {
 		return unavailable(err)

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/weir/weir/runtime/component"
+	"github.com/weir/weir/runtime/processors/internal/durable"
 )
 
 // writeWholeFiles takes three steps, each after a note:
@@ -108,7 +109,7 @@ func (a *putAttempt) stageAll(ctx context.Context) (err error) {
 		}
 		staged = append(staged, t)
 		claimed[t.absolute] = true
-		syncs.Go(func() error { return errors.Join(file.Sync(), file.Close()) })
+		syncs.Go(func() error { return errors.Join(durable.Sync(file), file.Close()) })
 		err = cmp.Or(err, unavailable(ctx.Err()))
 	}
 	err = cmp.Or(err, unavailable(errors.Join(syncs.Wait(), a.changed.sync())))

@@ -18,7 +18,7 @@ const byName = "out/{{ attr.filename }}"
 var named = processortest.File
 
 func (p *project) putter(path, onConflict string) *putter {
-	return &putter{&putConfig{processortest.Template(p.t, path), onConflict}, p.setup()}
+	return &putter{config: &putConfig{processortest.Template(p.t, path), onConflict}, setup: p.setup()}
 }
 
 func crashAtNote(at int) func(int) {

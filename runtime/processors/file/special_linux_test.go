@@ -68,6 +68,19 @@ func TestUnreadableFileIsReportedAndBlocksNothing(t *testing.T) {
 	})
 }
 
+func TestFailedDeleteIsRetriedWithoutReadingAgain(t *testing.T) {
+	heedPermissions(t)
+	in := newInbox(t)
+	in.config.After = "delete"
+	in.write("in/a", "x")
+	in.chmod("in", 0o500)
+	for range 2 {
+		require.ErrorContains(t, in.poll(), "still to delete")
+	}
+	in.chmod("in", 0o700)
+	in.requireEachOnce("x")
+}
+
 func TestDeniedPermissionKeepsTheDataQueued(t *testing.T) {
 	heedPermissions(t)
 	for _, mode := range []string{conflictFail, conflictAppend} {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/weir/weir/lang/value"
 	"github.com/weir/weir/runtime/component"
+	"github.com/weir/weir/runtime/processors/internal/durable"
 )
 
 // EXTRA is FULL, and also syncs the removal of the journal, which is the commit.
@@ -45,7 +46,15 @@ func (s sqlite) open() (*sql.DB, error) {
 }
 
 func (s sqlite) makeReachable() error {
+	if _, err := os.Stat(s.path); err == nil {
+		return nil
+	}
 	err := os.MkdirAll(filepath.Dir(s.path), 0o777)
+	for dir := range durable.Ancestors(filepath.Dir(s.path)) { // SQLite syncs only the database's own
+		if err == nil {
+			err = durable.SyncDirectory(dir)
+		}
+	}
 	if named, ok := errors.AsType[*fs.PathError](err); ok { // the path is part of a sensitive URL
 		return fmt.Errorf("cannot make the database's directory: %w", named.Err)
 	}
