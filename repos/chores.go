@@ -2,6 +2,7 @@ package repos
 
 import (
 	"errors"
+	"math"
 	"time"
 
 	"github.com/weir/weir/repos/flowfile"
@@ -116,6 +117,16 @@ func (s *Store) awaitCommits() error {
 	return tx.Commit()
 }
 
+// firstUnfiled returns the sequence of the oldest provenance block in the outbox.
+func (s *Store) firstUnfiled() (sequence uint64, err error) {
+	sequence = math.MaxUint64
+	_, err = s.outbox.Take(func(page *flowfile.Page) flowfile.Choice {
+		sequence = page.Sequence()
+		return flowfile.Stop
+	})
+	return sequence, err
+}
+
 // emptyOutbox moves the provenance blocks that are waiting now into the log.
 func (s *Store) emptyOutbox() error {
 	for waiting, _ := s.outbox.Totals(); waiting.Pages > 0; {
@@ -161,6 +172,7 @@ func (s *Store) moveToLog(pages []*flowfile.Page) error {
 }
 
 // Events visits every provenance event that is committed and still kept, oldest first.
+// It goes on past damage, and returns that at the end.
 func (s *Store) Events(visit func(*provenance.Event) error) error {
 	s.tidying.Lock()
 	defer s.tidying.Unlock()

@@ -4,9 +4,7 @@ package repos
 // joins the committer's line. The committer takes all who are waiting, writes them as one
 // Pebble batch in the order in which they joined, and shares one fsync among them. It
 // never waits for a group to fill: the next one gathers while this one is syncing.
-//
-// An error in either fsync fails the store for good. The kernel may have dropped the
-// pages that it could not write, so a second try could report a success that is not true.
+// An error in either fsync fails the store; see strictFS.
 
 const maxGroup = 1024
 

@@ -8,33 +8,62 @@ import (
 
 const spaceRetry = 100 * time.Millisecond
 
-// patientFS is the file system that Pebble sees. Pebble dies on any write error, so a
-// write that meets a full disk gives up the ballast and then waits for room, which holds
-// every commit back until there is some. A sync is never repeated.
+// patientFS is the file system that Pebble sees. Pebble panics on some write errors and
+// retries others for ever, so it is shown none.
+//
+// A write that meets a full disk gives up the ballast and then waits for room, which
+// holds every commit back until there is some. Any other error fails the store. From
+// then on Pebble's changes go nowhere, so that the directory stays as after a crash and
+// Pebble can still be closed. Whoever uses Pebble must therefore ask Store.Err afterwards.
 type patientFS struct {
 	vfs.FS
 	store *Store
+	// nowhere holds the files that are made after the failure, which Pebble may read back.
+	nowhere *vfs.MemFS
 }
 
 func (p patientFS) Unwrap() vfs.FS { return p.FS }
 
 func (p patientFS) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
-	return p.open(func() (vfs.File, error) { return p.FS.Create(name, category) })
+	return p.create(name, func() (vfs.File, error) { return p.FS.Create(name, category) })
 }
 
 func (p patientFS) ReuseForWrite(oldName, newName string, category vfs.DiskWriteCategory) (vfs.File, error) {
-	return p.open(func() (vfs.File, error) { return p.FS.ReuseForWrite(oldName, newName, category) })
+	return p.create(newName, func() (vfs.File, error) { return p.FS.ReuseForWrite(oldName, newName, category) })
+}
+
+func (p patientFS) create(name string, create func() (vfs.File, error)) (file vfs.File, err error) {
+	if p.store.insist(func() error { file, err = create(); return err }); file == nil {
+		return p.nowhere.Create(p.PathBase(name), vfs.WriteCategoryUnspecified)
+	}
+	return patientFile{file, p.store}, nil
+}
+
+func (p patientFS) Open(name string, options ...vfs.OpenOption) (vfs.File, error) {
+	if file, err := p.nowhere.Open(p.PathBase(name)); err == nil {
+		return file, nil
+	}
+	return p.FS.Open(name, options...)
+}
+
+func (p patientFS) OpenDir(name string) (vfs.File, error) {
+	dir, err := p.FS.OpenDir(name)
+	if err != nil {
+		return nil, err
+	}
+	return patientFile{dir, p.store}, nil
 }
 
 func (p patientFS) Rename(oldName, newName string) error {
-	return p.store.withRoom(func() error { return p.FS.Rename(oldName, newName) })
+	p.store.insist(func() error { return p.FS.Rename(oldName, newName) })
+	return nil
 }
 
-func (p patientFS) open(open func() (vfs.File, error)) (file vfs.File, err error) {
-	if err := p.store.withRoom(func() error { file, err = open(); return err }); err != nil {
-		return nil, err
+func (p patientFS) Remove(name string) error {
+	if p.store.Err() == nil {
+		return p.FS.Remove(name)
 	}
-	return patientFile{file, p.store}, nil
+	return nil
 }
 
 type patientFile struct {
@@ -42,35 +71,50 @@ type patientFile struct {
 	store *Store
 }
 
-func (f patientFile) Write(p []byte) (written int, err error) {
-	err = f.store.withRoom(func() error {
+func (f patientFile) Write(p []byte) (int, error) {
+	written := 0
+	f.store.insist(func() error {
 		n, err := f.File.Write(p[written:])
 		written += max(n, 0)
 		return err
 	})
-	return written, err
+	return len(p), nil
 }
 
-// withRoom repeats an operation for as long as it fails for want of space.
-func (s *Store) withRoom(operation func() error) error {
-	for waited := false; ; {
+func (f patientFile) Sync() error     { return f.hide(f.File.Sync()) }
+func (f patientFile) SyncData() error { return f.hide(f.File.SyncData()) }
+func (f patientFile) Close() error    { return f.hide(f.File.Close()) }
+
+func (f patientFile) SyncTo(length int64) (bool, error) {
+	fullSync, err := f.File.SyncTo(length)
+	return fullSync, f.hide(err)
+}
+
+func (f patientFile) hide(err error) error {
+	if err != nil {
+		_ = f.store.fail(err)
+	}
+	return nil
+}
+
+// insist returns once the operation has succeeded or the store has failed. It repeats
+// the operation for as long as that fails for want of space.
+func (s *Store) insist(operation func() error) {
+	for waited := false; s.Err() == nil; {
 		err := operation()
-		if err == nil || !vfs.IsNoSpaceError(err) {
-			return err
+		switch {
+		case err == nil:
+			return
+		case isDiskFull(err) && s.makeRoom(true):
+		case !isDiskFull(err) || !s.patient.Load():
+			_ = s.fail(err)
+		default:
+			if !waited {
+				waited = true
+				s.options.Log.Error().Err(err).Msg("the disk of the data directory is full; waiting for room")
+			}
+			time.Sleep(spaceRetry)
 		}
-		s.space.measure()
-		s.askForChores()
-		if s.space.dropBallast() {
-			continue
-		}
-		if !s.patient.Load() {
-			return s.fail(err)
-		}
-		if !waited {
-			waited = true
-			s.options.Log.Error().Err(err).Msg("the disk of the data directory is full; waiting for room")
-		}
-		time.Sleep(spaceRetry)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"math"
 	"sync"
 	"sync/atomic"
+	"syscall"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
@@ -16,7 +17,7 @@ import (
 //	under 4  released content is no longer kept for replay
 //	under 3  provenance is cut to an eighth of its budget, and all sparse content is compacted
 //	under 2  sources pause
-//	under 1  only deliveries and the store's own chores may write
+//	under 1  only deliveries, steps that do not grow data, and the store's own chores may write
 //
 // Another program can still take the last byte. For that the store holds a ballast
 // file, which it gives up when a write that must not fail meets a full disk.
@@ -126,6 +127,16 @@ func (sp *space) keepBallast() error {
 		return fmt.Errorf("cannot set space aside: %w", err)
 	}
 	return nil
+}
+
+func isDiskFull(err error) bool { return vfs.IsNoSpaceError(err) || errors.Is(err, syscall.EDQUOT) }
+
+// makeRoom answers a write that met a full disk, and reports whether it freed the ballast.
+func (s *Store) makeRoom(mayUseBallast bool) bool {
+	freed := mayUseBallast && s.space.dropBallast()
+	s.space.measure()
+	s.askForChores()
+	return freed
 }
 
 // IntakePaused reports whether the disk is too full to take new data in.

@@ -9,12 +9,10 @@ package repos
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/rs/zerolog"
 
@@ -75,6 +73,9 @@ type Store struct {
 	failOnce sync.Once
 	failed   chan struct{}
 	failure  error
+	// stuck is closed when Pebble has given up, and calls into it may never return.
+	stuck     chan struct{}
+	stuckOnce sync.Once
 }
 
 // Open opens or makes a data directory, and recovers it.
@@ -90,12 +91,11 @@ func Open(options Options) (*Store, error) {
 		options: options.withDefaults(space.total), space: space,
 		commits: make(chan *Tx, maxGroup), committerDone: make(chan struct{}),
 		chores: make(chan struct{}, 1), closing: make(chan struct{}), choresDone: make(chan struct{}),
-		failed: make(chan struct{}),
+		failed: make(chan struct{}), stuck: make(chan struct{}),
 	}
 	if err := s.guard(s.openRepositories); err != nil {
 		return nil, err
 	}
-	s.outbox = s.Queue(flowfile.QueueID{})
 	s.patient.Store(true)
 	go s.commitLoop()
 	go s.choreLoop()
@@ -104,19 +104,25 @@ func Open(options Options) (*Store, error) {
 }
 
 func (s *Store) openRepositories() (err error) {
-	o := s.options
+	o, files := s.options, strictFS{s.options.FS, s}
 	if s.space.under(1) {
 		s.space.dropBallast()
 	}
-	log := pebbleLog{s}
-	events := &pebble.EventListener{BackgroundError: func(err error) { log.Errorf("%v", err) }}
-	if s.DB, err = flowfile.Open(patientFS{o.FS, s}, o.FS.PathJoin(o.Dir, "flowfile"), log, events); err != nil {
+	s.DB, err = flowfile.Open(files.PathJoin(o.Dir, "flowfile"), flowfile.Options{
+		FS: patientFS{files, s, vfs.NewMem()}, Log: pebbleLog{s}, Events: s.pebbleEvents(), Failure: s.Err,
+	})
+	if err != nil {
 		return err
 	}
-	if s.content, err = content.Open(o.FS, o.FS.PathJoin(o.Dir, "content"), o.SegmentBytes, s.Live()); err != nil {
+	s.outbox = s.Queue(flowfile.QueueID{})
+	unfiled, err := s.firstUnfiled()
+	if err == nil {
+		s.content, err = content.Open(files, files.PathJoin(o.Dir, "content"), o.SegmentBytes, s.Live())
+	}
+	if err != nil {
 		return errors.Join(err, s.DB.Close())
 	}
-	if s.events, err = provenance.Open(o.FS, o.FS.PathJoin(o.Dir, "provenance"), o.Provenance); err != nil {
+	if s.events, err = provenance.Open(files, files.PathJoin(o.Dir, "provenance"), o.Provenance, unfiled); err != nil {
 		return errors.Join(err, s.content.Close(), s.DB.Close())
 	}
 	return nil
@@ -130,7 +136,7 @@ func (s *Store) ReadBlock(e content.Extent, buffer []byte) ([]byte, error) {
 // ReadPage returns the body of a page.
 func (s *Store) ReadPage(page *flowfile.Page) ([]byte, error) {
 	if len(page.Body) > 0 || len(page.Extents) == 0 {
-		return page.Body, nil
+		return page.Body, page.Damage
 	}
 	return s.content.Read(page.Extents[len(page.Extents)-1], nil)
 }
@@ -144,60 +150,6 @@ func (s *Store) Close() error {
 		<-s.choresDone
 		close(s.commits)
 		<-s.committerDone
-		if err := s.Err(); err != nil {
-			return err
-		}
 		return errors.Join(s.events.Close(), s.content.Close(), s.DB.Close())
 	})
-}
-
-// Failed is closed when the store can no longer promise that what it syncs is on disk.
-// The node must stop then; a restart recovers all that was acknowledged.
-func (s *Store) Failed() <-chan struct{} { return s.failed }
-
-// Err returns why the store has failed, or nil.
-func (s *Store) Err() error {
-	select {
-	case <-s.failed:
-		return s.failure
-	default:
-		return nil
-	}
-}
-
-func (s *Store) fail(cause error) error {
-	s.failOnce.Do(func() {
-		s.failure = fmt.Errorf("the data directory %s has failed: %w", s.options.Dir, cause)
-		close(s.failed)
-	})
-	return s.failure
-}
-
-// guard runs work that may never return, because Pebble gave up inside it.
-func (s *Store) guard(work func() error) error {
-	done := make(chan error, 1)
-	go func() { done <- work() }()
-	select {
-	case err := <-done:
-		return err
-	case <-s.failed:
-		return s.failure
-	}
-}
-
-type pebbleLog struct{ store *Store }
-
-func (l pebbleLog) Infof(format string, args ...any) {
-	l.store.options.Log.Trace().Msgf(format, args...)
-}
-
-func (l pebbleLog) Errorf(format string, args ...any) {
-	l.store.options.Log.Error().Msgf(format, args...)
-}
-
-// Fatalf must not return to Pebble. It parks its goroutine rather than exit, so that
-// the node can say why it stops.
-func (l pebbleLog) Fatalf(format string, args ...any) {
-	_ = l.store.fail(fmt.Errorf(format, args...))
-	select {}
 }

@@ -3,8 +3,6 @@ package repos
 import (
 	"bytes"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-
 	"github.com/weir/weir/repos/content"
 	"github.com/weir/weir/repos/flowfile"
 )
@@ -12,6 +10,12 @@ import (
 // A transaction keeps this many times InlineBytes of page bodies in memory, and stages
 // the rest on disk, so that its commit stays small however much it publishes.
 const inlinePagesPerTx = 16
+
+// Moving a page on adds attributes and events. Up to this much of them does not count as growth.
+const (
+	allowancePerPage     = 1024
+	allowancePerFlowFile = 128
+)
 
 // Tx is changes to queues and state that commit together or not at all. One goroutine
 // uses it, and ends it with Commit or Abort.
@@ -22,6 +26,7 @@ type Tx struct {
 	published   map[uint64]bool // the segments that its pages name
 	inlineBytes int
 	usesReserve bool
+	credit      int64 // the bytes that it frees, less those that it writes
 	done        chan error
 }
 
@@ -37,12 +42,8 @@ func (tx *Tx) WriteBlock(block []byte) (content.Extent, error) {
 		return content.Extent{}, err
 	}
 	extent, err := tx.lease.Write(block)
-	if vfs.IsNoSpaceError(err) {
-		tx.store.space.measure()
-		tx.store.askForChores()
-		if tx.usesReserve && tx.store.space.dropBallast() {
-			return tx.lease.Write(block)
-		}
+	if isDiskFull(err) && tx.store.makeRoom(tx.mayUseReserve()) {
+		return tx.lease.Write(block)
 	}
 	return extent, err
 }
@@ -50,8 +51,11 @@ func (tx *Tx) WriteBlock(block []byte) (content.Extent, error) {
 // UseReserve lets the transaction write on a nearly full disk, because it frees more than it takes.
 func (tx *Tx) UseReserve() { tx.usesReserve = true }
 
+func (tx *Tx) mayUseReserve() bool { return tx.usesReserve || tx.credit > 0 }
+
 func (tx *Tx) claim(bytes int) error {
-	err := tx.store.space.claim(bytes, tx.usesReserve)
+	tx.credit -= int64(bytes)
+	err := tx.store.space.claim(bytes, tx.mayUseReserve())
 	if tx.store.space.under(replayLevel) {
 		tx.store.askForChores()
 	}
@@ -67,8 +71,10 @@ func (tx *Tx) Add(q *flowfile.Queue, rank []byte, page flowfile.Page) error {
 	return nil
 }
 
-// Remove deletes a page that was taken.
+// Remove deletes a page that was taken. From then on the transaction may write about as
+// much as the page held, even on a nearly full disk.
 func (tx *Tx) Remove(page *flowfile.Page) {
+	tx.credit += max(page.BodyLength(), page.Size) + allowancePerPage + page.Count*allowancePerFlowFile
 	tx.changes = append(tx.changes, func(b *flowfile.Batch) { b.Remove(page, nil) })
 }
 

@@ -1,6 +1,8 @@
 package attribute
 
 import (
+	"slices"
+
 	"github.com/weir/weir/repos/wire"
 )
 
@@ -128,11 +130,19 @@ func (d *Decoder) ReadChanges(in *wire.Reader) (set Set, removed []string) {
 	in.Uint()
 	set = d.readOnto(in, nil)
 	for c := set.top; c != nil; c = c.below {
-		if _, ok := set.Get(c.name); !ok && c.removed {
+		if c.removed {
 			removed = append(removed, c.name)
 		}
 	}
-	return set, removed
+	if removed == nil {
+		return set, nil
+	}
+	live := set.Map()
+	slices.Sort(removed)
+	return set, slices.DeleteFunc(slices.Compact(removed), func(name string) bool {
+		_, setAgain := live[name]
+		return setAgain
+	})
 }
 
 func (d *Decoder) readOnto(in *wire.Reader, top *change) Set {

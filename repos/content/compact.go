@@ -20,7 +20,6 @@ import (
 const (
 	indexHeadBytes  = 8
 	indexEntryBytes = 16
-	maxIndexEntries = 1 << 24
 )
 
 // packedIndex is the entries, by their original offset.
@@ -32,16 +31,17 @@ func (x packedIndex) find(original int64) (offset int64, found bool) {
 	if !found {
 		return 0, false
 	}
-	return number(i*indexEntryBytes + 8), true
+	offset = number(i*indexEntryBytes + 8)
+	return offset, offset >= 0
 }
 
 func (f segmentFile) readIndex() (packedIndex, error) {
-	var head [indexHeadBytes]byte
-	if err := f.fill(head[:], 0); err != nil {
+	head, err := f.readAt(nil, 0, indexHeadBytes)
+	if err != nil {
 		return nil, err
 	}
-	index := make(packedIndex, indexEntryBytes*min(binary.LittleEndian.Uint32(head[:]), maxIndexEntries))
-	if err := f.fill(index, indexHeadBytes); err != nil {
+	index, err := f.readAt(nil, indexHeadBytes, indexEntryBytes*int64(binary.LittleEndian.Uint32(head)))
+	if err != nil {
 		return nil, err
 	}
 	if wire.Checksum(index) != binary.LittleEndian.Uint32(head[4:]) {

@@ -28,7 +28,7 @@ func AppendExtents(dst []byte, extents []Extent) []byte {
 func ReadExtents(in *wire.Reader) []Extent {
 	extents := make([]Extent, in.Count())
 	for i := range extents {
-		extents[i] = Extent{in.Uint(), int64(in.Uint()), int64(in.Uint()), uint32(in.Uint())}
+		extents[i] = Extent{in.Uint(), in.Size(), in.Size(), uint32(in.Uint())}
 	}
 	return extents
 }

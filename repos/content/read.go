@@ -64,17 +64,28 @@ func (f segmentFile) read(e Extent, buffer []byte) ([]byte, error) {
 			return nil, fmt.Errorf("%w: %s has no block from offset %d", wire.ErrDamaged, f.path, e.Offset)
 		}
 	}
-	block := slices.Grow(buffer[:0], int(e.Length))[:e.Length]
-	return block, f.fill(block, offset)
+	return f.readAt(buffer, offset, e.Length)
 }
 
-func (f segmentFile) fill(p []byte, offset int64) error {
-	switch n, err := f.file.ReadAt(p, offset); {
-	case n == len(p):
-		return nil
+// trustedLength is the most that is allocated before the file is known to hold as much.
+const trustedLength = 1 << 20
+
+func (f segmentFile) readAt(buffer []byte, offset, length int64) ([]byte, error) {
+	available := length
+	if length > trustedLength {
+		info, err := f.file.Stat()
+		if err != nil {
+			return nil, err
+		}
+		available = max(0, min(length, info.Size()-offset))
+	}
+	buffer = slices.Grow(buffer[:0], int(available))[:available]
+	switch n, err := f.file.ReadAt(buffer, offset); {
+	case int64(n) == length:
+		return buffer, nil
 	case err == nil || errors.Is(err, io.EOF):
-		return fmt.Errorf("%w: %s holds %d of the %d bytes at offset %d", wire.ErrDamaged, f.path, n, len(p), offset)
+		return nil, fmt.Errorf("%w: %s holds %d of the %d bytes at offset %d", wire.ErrDamaged, f.path, n, length, offset)
 	default:
-		return err
+		return nil, err
 	}
 }

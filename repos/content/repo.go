@@ -140,28 +140,43 @@ func (r *Repo) HasDead() bool {
 }
 
 // Sweep releases the dead segments, and deletes the oldest released ones that do not fit
-// in replayBytes. A file that it cannot delete waits for the next start.
+// in replayBytes. A file that it cannot delete waits for the next sweep.
 func (r *Repo) Sweep(replayBytes int64) (err error) {
 	r.mu.Lock()
 	dead := r.dead
 	r.dead = nil
 	r.mu.Unlock()
 	for _, s := range dead {
-		worthKeeping := s.published && !s.packed && s.size <= replayBytes
-		if worthKeeping && r.written.Files.Rename(r.written.Path(s.number), r.released.Path(s.number)) == nil {
-			r.kept = append(r.kept, s)
-		} else {
-			err = errors.Join(err, r.written.Remove(s.number), r.packed.Remove(s.number))
+		if failure := r.release(s, replayBytes); failure != nil {
+			err = failure
+			r.mu.Lock()
+			r.dead = append(r.dead, s)
+			r.mu.Unlock()
 		}
 	}
 	for _, s := range r.kept {
 		replayBytes -= s.size
 	}
-	for ; replayBytes < 0; r.kept = r.kept[1:] {
-		err = errors.Join(err, r.released.Remove(r.kept[0].number))
+	for ; replayBytes < 0 && len(r.kept) > 0; r.kept = r.kept[1:] {
+		if failure := r.released.Remove(r.kept[0].number); failure != nil {
+			return failure
+		}
 		replayBytes += r.kept[0].size
 	}
 	return err
+}
+
+func (r *Repo) release(s *segment, replayBytes int64) error {
+	// A compaction that failed half-way may have left both files.
+	if err := r.packed.Remove(s.number); err != nil {
+		return err
+	}
+	worthKeeping := s.published && !s.packed && s.size <= replayBytes
+	if worthKeeping && r.written.Files.Rename(r.written.Path(s.number), r.released.Path(s.number)) == nil {
+		r.kept = append(r.kept, s)
+		return nil
+	}
+	return r.written.Remove(s.number)
 }
 
 // Close releases the directory. No lease may be open.

@@ -52,7 +52,12 @@ func checkFormat(files vfs.FS, dir string, version int) error {
 	if marked {
 		return nil
 	}
-	mark, err := files.Create(files.PathJoin(dir, formatPrefix+strconv.Itoa(version)), vfs.WriteCategoryUnspecified)
+	return Mark(files, dir, formatPrefix+strconv.Itoa(version))
+}
+
+// Mark makes an empty file whose name survives a power cut.
+func Mark(files vfs.FS, dir, name string) error {
+	mark, err := files.Create(files.PathJoin(dir, name), vfs.WriteCategoryUnspecified)
 	if err != nil {
 		return err
 	}
@@ -81,6 +86,22 @@ func SyncDir(files vfs.FS, dir string) error {
 		return err
 	}
 	return errors.Join(handle.Sync(), handle.Close())
+}
+
+// ReadFile returns all of a file.
+func ReadFile(files vfs.FS, path string) ([]byte, error) {
+	file, err := files.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	data := make([]byte, info.Size())
+	_, err = io.ReadFull(file, data)
+	return data, err
 }
 
 // Segments is a directory of numbered files.
@@ -134,7 +155,7 @@ func (s Segments) Create(number uint64) (vfs.File, error) {
 		return nil, err
 	}
 	if err := SyncDir(s.Files, s.Dir); err != nil {
-		return nil, errors.Join(err, file.Close())
+		return nil, errors.Join(err, file.Close(), s.Remove(number))
 	}
 	return file, nil
 }

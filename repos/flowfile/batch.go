@@ -49,6 +49,9 @@ func (b *Batch) Add(q *Queue, rank []byte, page *Page) {
 func (b *Batch) Remove(page, rest *Page) {
 	change := b.change(page.queue)
 	change.totals = change.totals.Add(page.totals(-1))
+	if change.totals.Pages == 0 {
+		change.totals = Totals{} // a damaged page could not say what it held
+	}
 	change.settled = append(change.settled, page)
 	for segment, extents := range page.extentsBySegment() {
 		b.addLive(segment, extents, -1)
@@ -67,6 +70,11 @@ func (b *Batch) write(q *Queue, page *Page) {
 	change.totals = change.totals.Add(page.totals(1))
 	b.scratch = page.encode(b.scratch[:0])
 	_ = b.pebble.Set([]byte(page.Key), b.scratch, nil)
+	b.refer(page)
+}
+
+// refer records which content a page needs.
+func (b *Batch) refer(page *Page) {
 	for segment, extents := range page.extentsBySegment() {
 		b.addLive(segment, extents, 1)
 		b.scratch = content.AppendExtents(b.scratch[:0], extents)
@@ -111,7 +119,7 @@ func (b *Batch) Commit(synced func(live map[uint64]int64)) error {
 	}
 	counters := wire.AppendUint(wire.AppendUint(b.scratch[:0], b.db.lastPage), b.db.lastFlowFile.Load())
 	_ = b.pebble.Set([]byte(keyCounters), counters, nil)
-	if err := b.pebble.Commit(pebble.Sync); err != nil {
+	if err := b.db.commit(b.pebble); err != nil {
 		return err
 	}
 	for segment, bytes := range b.live {

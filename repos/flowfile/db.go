@@ -2,9 +2,11 @@ package flowfile
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"slices"
@@ -31,58 +33,107 @@ type DB struct {
 	pebble *pebble.DB
 	lock   io.Closer
 	id     uint64
+	// failure is Options.Failure.
+	failure func() error
+
+	// writing lets no commit into the log before the last is synced, which logFile.read relies on.
+	writing sync.Mutex
 
 	lastFlowFile atomic.Uint64
 	// These two belong to the committing goroutine.
 	lastPage uint64
 	live     map[uint64]int64
 
-	mu     sync.Mutex
-	queues map[QueueID]*Queue
-	owners map[string]Owner
+	mu        sync.Mutex
+	queues    map[QueueID]*Queue
+	owners    map[string]Owner
+	lastOwner Owner
+}
+
+// Options is what the repository needs of its store.
+type Options struct {
+	FS     vfs.FS
+	Log    pebble.Logger
+	Events *pebble.EventListener
+	// Failure returns an error once FS has lost a write. What Pebble says from then on
+	// may not be on disk.
+	Failure func() error
 }
 
 // Open opens or makes the repository.
-func Open(files vfs.FS, dir string, log pebble.Logger, events *pebble.EventListener) (*DB, error) {
-	lock, err := disk.Claim(files, dir, formatVersion)
+func Open(dir string, o Options) (*DB, error) {
+	lock, err := disk.Claim(o.FS, dir, formatVersion)
 	if err != nil {
 		return nil, err
 	}
-	store, err := pebble.Open(dir, &pebble.Options{
-		FS: files, Logger: log, EventListener: events,
-		FormatMajorVersion: pebble.FormatColumnarBlocks,
-		MemTableSize:       memTableBytes, CacheSize: cacheBytes,
-	})
-	if err != nil {
-		return nil, errors.Join(err, lock.Close())
+	db := &DB{lock: lock, failure: o.Failure, live: map[uint64]int64{}, queues: map[QueueID]*Queue{}, owners: map[string]Owner{}}
+	check := inspection{o, dir}
+	salvaged, err := check.logs()
+	if err == nil {
+		db.pebble, err = pebble.Open(dir, &pebble.Options{
+			FS: o.FS, Logger: o.Log, EventListener: o.Events,
+			FormatMajorVersion: pebble.FormatColumnarBlocks,
+			MemTableSize:       memTableBytes, CacheSize: cacheBytes,
+		})
 	}
-	db := &DB{pebble: store, lock: lock, live: map[uint64]int64{}, queues: map[QueueID]*Queue{}, owners: map[string]Owner{}}
-	if err := db.load(); err != nil {
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot open %s: %w", dir, explain(err)), lock.Close())
+	}
+	if err = db.load(); err == nil && salvaged {
+		if err = db.reindex(); err == nil {
+			err = check.reindexed()
+		}
+	}
+	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 	return db, nil
 }
 
+func (db *DB) commit(batch *pebble.Batch) error {
+	db.writing.Lock()
+	defer db.writing.Unlock()
+	return db.checked(batch.Commit(pebble.Sync))
+}
+
+// checked returns the outcome of a call into Pebble.
+func (db *DB) checked(err error) error {
+	if failure := db.failure(); failure != nil {
+		return failure
+	}
+	return explain(err)
+}
+
 func (db *DB) load() error {
 	var err error
-	read := func(prefix []byte, visit func(key []byte, in *wire.Reader)) {
-		err = errors.Join(err, db.scan(prefix, func(key, value []byte) error {
+	read := func(prefix []byte, keyBytes int, visit func(key []byte, in *wire.Reader)) {
+		if err != nil {
+			return
+		}
+		err = db.scan(prefix, func(key, value []byte) error {
 			in := wire.Reader{Rest: value}
-			visit(key, &in)
+			if len(key) < keyBytes {
+				in.Fail()
+			} else {
+				visit(key, &in)
+			}
 			return in.Err("the flowfile repository's index")
-		}))
+		})
 	}
-	read([]byte(keyStoreID), func(_ []byte, in *wire.Reader) { db.id = in.Uint() })
-	read([]byte(keyCounters), func(_ []byte, in *wire.Reader) {
+	read([]byte(keyStoreID), 0, func(_ []byte, in *wire.Reader) { db.id = in.Uint() })
+	read([]byte(keyCounters), 0, func(_ []byte, in *wire.Reader) {
 		db.lastPage = in.Uint()
 		db.lastFlowFile.Store(in.Uint())
 	})
-	read([]byte{prefixOwner}, func(name []byte, in *wire.Reader) { db.owners[string(name)] = Owner(in.Uint()) })
-	read([]byte{prefixLive}, func(segment []byte, in *wire.Reader) {
+	read([]byte{prefixOwner}, 0, func(name []byte, in *wire.Reader) {
+		owner := Owner(in.Uint())
+		db.owners[string(name)], db.lastOwner = owner, max(db.lastOwner, owner)
+	})
+	read([]byte{prefixLive}, numberBytes, func(segment []byte, in *wire.Reader) {
 		db.live[binary.BigEndian.Uint64(segment)] = int64(in.Uint())
 	})
-	read([]byte{prefixTotals}, func(id []byte, in *wire.Reader) {
-		q := db.Queue(QueueID{Owner(binary.BigEndian.Uint64(id)), Lane(id[numberBytes])})
+	read([]byte{prefixTotals}, queueIDBytes, func(id []byte, in *wire.Reader) {
+		q := db.Queue(readQueueID(id))
 		q.totals, q.visible = Totals{int64(in.Uint()), int64(in.Uint()), int64(in.Uint())}, db.lastPage
 	})
 	if err != nil || db.id != 0 {
@@ -91,7 +142,7 @@ func (db *DB) load() error {
 	var random [numberBytes]byte
 	_, _ = rand.Read(random[:]) // never fails
 	db.id = binary.BigEndian.Uint64(random[:]) | 1
-	return db.pebble.Set([]byte(keyStoreID), wire.AppendUint(nil, db.id), pebble.Sync)
+	return db.checked(db.pebble.Set([]byte(keyStoreID), wire.AppendUint(nil, db.id), pebble.Sync))
 }
 
 // scan visits the keys under a prefix, which it cuts off.
@@ -101,9 +152,11 @@ func (db *DB) scan(prefix []byte, visit func(key, value []byte) error) error {
 		return err
 	}
 	for iter.First(); iter.Valid() && err == nil; iter.Next() {
-		err = visit(iter.Key()[len(prefix):], iter.Value())
+		if err = db.failure(); err == nil {
+			err = visit(iter.Key()[len(prefix):], iter.Value())
+		}
 	}
-	return errors.Join(err, iter.Close())
+	return cmp.Or(db.checked(iter.Close()), err)
 }
 
 // ID is random, and was minted with the directory.
@@ -161,11 +214,12 @@ func (db *DB) Owners(names ...string) (map[string]Owner, error) {
 	defer func() { _ = batch.Close() }()
 	for _, name := range names {
 		if _, ok := owners[name]; !ok {
-			owners[name] = Owner(len(owners) + 1)
-			_ = batch.Set(append([]byte{prefixOwner}, name...), wire.AppendUint(nil, owners[name]), nil)
+			db.lastOwner++
+			owners[name] = db.lastOwner
+			_ = batch.Set(ownerKey(name), wire.AppendUint(nil, owners[name]), nil)
 		}
 	}
-	if err := batch.Commit(pebble.Sync); err != nil {
+	if err := db.commit(batch); err != nil {
 		return nil, err
 	}
 	db.owners = owners
@@ -176,11 +230,15 @@ func (db *DB) Owners(names ...string) (map[string]Owner, error) {
 func (db *DB) State(owner Owner, key string) ([]byte, error) {
 	value, closer, err := db.pebble.Get(stateKey(owner, key))
 	if errors.Is(err, pebble.ErrNotFound) {
-		return nil, nil
+		return nil, db.failure()
 	} else if err != nil {
+		return nil, db.checked(err)
+	}
+	value = append([]byte{}, value...)
+	if err := db.checked(closer.Close()); err != nil {
 		return nil, err
 	}
-	return append([]byte{}, value...), closer.Close()
+	return value, nil
 }
 
 // ScanState visits an owner's keys that start with prefix, in order.
@@ -191,4 +249,7 @@ func (db *DB) ScanState(owner Owner, prefix string, visit func(key string, value
 }
 
 // Close releases the directory.
-func (db *DB) Close() error { return errors.Join(db.pebble.Close(), db.lock.Close()) }
+func (db *DB) Close() error {
+	// An empty record shows that the last commit was not torn, should it be damaged later.
+	return errors.Join(db.pebble.LogData([]byte{0}, pebble.NoSync), db.pebble.Close(), db.lock.Close())
+}

@@ -13,4 +13,8 @@
 //
 // Totals are stored, so opening reads one key a queue and one a segment however long
 // the backlog is.
+//
+// Opening inspects Pebble's logs first. A torn tail is dropped. Damaged commits in a
+// write-ahead log are set aside and reported, the others are kept, and the q, c and r
+// keys are rebuilt. A damaged manifest is refused.
 package flowfile

@@ -16,7 +16,8 @@ const (
 	keyStoreID  = "mid"
 	keyCounters = "mcounters"
 
-	numberBytes = 8
+	numberBytes  = 8
+	queueIDBytes = numberBytes + 1
 )
 
 // Owner is the stable id of a processor. Queues and state belong to it.
@@ -38,6 +39,12 @@ func numberKey(prefix byte, n uint64) []byte {
 func (id QueueID) key(prefix byte) []byte {
 	return append(numberKey(prefix, uint64(id.Owner)), byte(id.Lane))
 }
+
+func readQueueID(key []byte) QueueID {
+	return QueueID{Owner(binary.BigEndian.Uint64(key)), Lane(key[numberBytes])}
+}
+
+func ownerKey(name string) []byte { return append([]byte{prefixOwner}, name...) }
 
 func stateKey(owner Owner, key string) []byte {
 	return append(numberKey(prefixState, uint64(owner)), key...)

@@ -18,6 +18,9 @@ type Page struct {
 	// Extents is all the content that the page needs. If Body is empty, the last is the body.
 	Extents []content.Extent
 	Body    []byte
+	// Damage is set if the header could not be read. The page then counts as one FlowFile,
+	// Body is all that was stored, and whatever content it needed stays live.
+	Damage error
 
 	queue *Queue
 }
@@ -42,14 +45,14 @@ func (p *Page) encode(dst []byte) []byte {
 }
 
 // decodePage leaves the body pointing into value.
-func decodePage(key, value []byte) (*Page, error) {
+func decodePage(key, value []byte) *Page {
 	in := wire.Reader{Rest: value}
-	page := &Page{
-		Key: string(key), Count: int64(in.Uint()), Size: int64(in.Uint()), Oldest: in.Int(),
-		Extents: content.ReadExtents(&in),
-	}
+	page := &Page{Key: string(key), Count: in.Size(), Size: in.Size(), Oldest: in.Int(), Extents: content.ReadExtents(&in)}
 	page.Body = in.Rest
-	return page, in.Err("a page header")
+	if err := in.Err("a page header"); err != nil {
+		return &Page{Key: page.Key, Count: 1, Body: value, Damage: err}
+	}
+	return page
 }
 
 func (p *Page) extentsBySegment() map[uint64][]content.Extent {

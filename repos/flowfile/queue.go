@@ -2,7 +2,6 @@ package flowfile
 
 import (
 	"bytes"
-	"errors"
 	"sync"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -81,10 +80,7 @@ func (q *Queue) Take(choose func(*Page) Choice) (pages []*Page, err error) {
 		if q.taken[string(iter.Key())] {
 			continue
 		}
-		var page *Page
-		if page, err = decodePage(iter.Key(), iter.Value()); err != nil {
-			break
-		}
+		page := decodePage(iter.Key(), iter.Value())
 		if page.Sequence() > q.visible {
 			continue
 		}
@@ -98,7 +94,7 @@ func (q *Queue) Take(choose func(*Page) Choice) (pages []*Page, err error) {
 			break
 		}
 	}
-	if err = errors.Join(err, iter.Close()); err != nil {
+	if err := q.db.checked(iter.Close()); err != nil {
 		return nil, err
 	}
 	for _, page := range pages {

@@ -24,6 +24,9 @@ const (
 	newParent       = 0x80
 
 	blockBytes = 256 << 10
+	// A larger block is stored as one S2 literal, so that no short input can ask for much memory.
+	maxCompressedBytes = 4 * blockBytes
+	s2LongLiteral      = 63 << 2
 )
 
 // Builder collects the events of one block. The zero Builder is empty.
@@ -72,7 +75,12 @@ func (b *Builder) Full() bool { return len(b.events) >= blockBytes }
 // Seal appends the block to dst and empties the builder.
 func (b *Builder) Seal(dst []byte, now time.Time) []byte {
 	dst = binary.AppendVarint(dst, now.UnixNano())
-	dst = append(dst, s2.Encode(dst[len(dst):cap(dst)], b.events)...)
+	if length := len(b.events); length <= maxCompressedBytes {
+		dst = append(dst, s2.Encode(dst[len(dst):cap(dst)], b.events)...)
+	} else {
+		dst = append(wire.AppendUint(dst, length), s2LongLiteral)
+		dst = append(binary.LittleEndian.AppendUint32(dst, uint32(length-1)), b.events...)
+	}
 	b.Reset()
 	return dst
 }
@@ -84,6 +92,9 @@ func (b *Builder) Reset() { *b = Builder{events: b.events[:0]} }
 func ReadBlock(block []byte, visit func(*Event) error) error {
 	in := wire.Reader{Rest: block}
 	e := Event{Time: time.Unix(0, in.Int()).UTC()}
+	if length, _ := s2.DecodedLen(in.Rest); length > max(maxCompressedBytes, len(in.Rest)) {
+		in.Fail()
+	}
 	events, err := s2.Decode(nil, in.Rest)
 	if err != nil {
 		return fmt.Errorf("%w: a provenance block: %w", wire.ErrDamaged, err)

@@ -1,10 +1,10 @@
 package provenance
 
 import (
-	"bufio"
-	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
+	"math"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -13,14 +13,8 @@ import (
 	"github.com/weir/weir/repos/wire"
 )
 
-// A segment is named by its first block's sequence, and holds frames:
-//
-//	frame = checksum:uint32 length:uint32 sequence:uint64 block
-//
-// The checksum covers the rest. A segment ends at its first bad frame.
 const (
 	formatVersion   = 1
-	frameBytes      = 16
 	maxSegmentBytes = 8 << 20
 	// Whole segments are deleted, so a limit is cut into at least this many.
 	segmentsPerLimit = 8
@@ -33,6 +27,10 @@ type Retention struct {
 }
 
 // Log is the sealed blocks, in the order of their commits. One goroutine uses it.
+//
+// A segment holds frames, and no sequence below its number. A block leaves the outbox
+// only once it is synced here, so a torn tail is always written again, in place and with
+// the same bytes. Any other bad frame is damage.
 type Log struct {
 	dir       disk.Segments
 	lock      io.Closer
@@ -40,70 +38,65 @@ type Log struct {
 	segments  []disk.Segment
 	last      uint64   // the highest sequence written
 	active    vfs.File // the last segment, unless it is ended
-	frame     []byte
-	syncErr   error
+	// touched is how far the last segment may have been written, torn frames included.
+	touched int64
+	frame   []byte
+	syncErr error
 }
 
-// Open opens or makes the log.
-func Open(files vfs.FS, dir string, retention Retention) (*Log, error) {
+// Open opens or makes the log. Blocks from the sequence unfiled on will be appended
+// again; it is math.MaxUint64 if there are none.
+func Open(files vfs.FS, dir string, retention Retention, unfiled uint64) (*Log, error) {
 	lock, err := disk.Claim(files, dir, formatVersion)
 	if err != nil {
 		return nil, err
 	}
 	l := &Log{dir: disk.Segments{Files: files, Dir: dir, Suffix: ".events"}, lock: lock, retention: retention}
-	if err := l.recover(); err != nil {
+	if err := l.recover(unfiled); err != nil {
 		return nil, errors.Join(err, l.Close())
 	}
 	return l, nil
 }
 
-func (l *Log) recover() (err error) {
+func (l *Log) recover(unfiled uint64) (err error) {
 	if l.segments, err = l.dir.List(); err != nil || len(l.segments) == 0 {
 		return err
 	}
-	tail := l.segments[len(l.segments)-1]
-	l.last = tail.Number - 1
-	whole, err := l.readSegment(tail, func(sequence uint64, _ []byte) error {
-		l.last = sequence
-		return nil
-	})
+	tail := &l.segments[len(l.segments)-1]
+	data, err := disk.ReadFile(l.dir.Files, l.dir.Path(tail.Number))
 	if err != nil {
 		return err
+	}
+	// What was just read may be only in the page cache, even after a failed fsync. So
+	// whatever the outbox still has is written again, whether it looks whole or not.
+	l.last, l.touched = max(tail.Number, 1)-1, tail.Size
+	if unfiled != math.MaxUint64 {
+		tail.Size = 0
+	}
+	for f := range frames(data, tail.Number) {
+		if !f.bad && f.sequence < unfiled {
+			l.last, tail.Size = f.sequence, max(tail.Size, int64(f.end))
+		}
 	}
 	if l.active, err = l.dir.Files.OpenReadWrite(l.dir.Path(tail.Number), vfs.WriteCategoryUnspecified); err != nil {
 		return err
 	}
-	// What was just read may be only in the page cache, left by a process that was killed.
-	if err := errors.Join(l.Sync(), disk.SyncDir(l.dir.Files, l.dir.Dir)); err != nil || whole == tail.Size {
-		return err
-	}
-	return l.endSegment()
+	return disk.SyncDir(l.dir.Files, l.dir.Dir)
 }
 
 // Append writes a block, unless the log has it from before a crash.
-func (l *Log) Append(sequence uint64, block []byte, now time.Time) (err error) {
+func (l *Log) Append(sequence uint64, block []byte, now time.Time) error {
 	if sequence <= l.last {
 		return nil
 	}
-	if l.active != nil && l.isFull(l.segments[len(l.segments)-1], now) {
-		if err := l.endSegment(); err != nil {
+	if l.active == nil || l.isWhole() && l.isFull(l.segments[len(l.segments)-1], now) {
+		if err := l.startSegment(now); err != nil {
 			return err
 		}
 	}
-	if l.active == nil {
-		if l.active, err = l.dir.Create(sequence); err != nil {
-			return err
-		}
-		// A segment whose first frame was torn has just been replaced.
-		if n := len(l.segments); n > 0 && l.segments[n-1].Number == sequence {
-			l.segments = l.segments[:n-1]
-		}
-		l.segments = append(l.segments, disk.Segment{Number: sequence})
-	}
-	frame := binary.LittleEndian.AppendUint32(append(l.frame[:0], 0, 0, 0, 0), uint32(len(block)))
-	l.frame = append(binary.LittleEndian.AppendUint64(frame, sequence), block...)
-	binary.LittleEndian.PutUint32(l.frame, wire.Checksum(l.frame[4:]))
+	l.frame = appendFrame(l.frame[:0], sequence, block)
 	tail := &l.segments[len(l.segments)-1]
+	l.touched = max(l.touched, tail.Size+int64(len(l.frame)))
 	if _, err := l.active.WriteAt(l.frame, tail.Size); err != nil {
 		return err
 	}
@@ -112,16 +105,30 @@ func (l *Log) Append(sequence uint64, block []byte, now time.Time) (err error) {
 	return nil
 }
 
+// isWhole reports whether the last segment holds something, and no torn frame.
+func (l *Log) isWhole() bool {
+	size := l.segments[len(l.segments)-1].Size
+	return size > 0 && size >= l.touched
+}
+
 // isFull also ends a segment with each period of time, so that a quiet log ages out too.
 func (l *Log) isFull(s disk.Segment, now time.Time) bool {
 	period := l.retention.Age / segmentsPerLimit
 	return s.Size >= min(maxSegmentBytes, l.retention.Bytes/segmentsPerLimit) ||
-		s.Size > 0 && !now.Truncate(period).Equal(s.Modified.Truncate(period))
+		!now.Truncate(period).Equal(s.Modified.Truncate(period))
 }
 
-func (l *Log) endSegment() error {
-	err := errors.Join(l.Sync(), l.active.Close())
-	l.active = nil
+func (l *Log) startSegment(now time.Time) (err error) {
+	if l.active != nil {
+		err = errors.Join(l.Sync(), l.active.Close())
+		l.active = nil
+	}
+	if err == nil {
+		l.active, err = l.dir.Create(l.last + 1)
+	}
+	if err == nil {
+		l.segments, l.touched = append(l.segments, disk.Segment{Number: l.last + 1, Modified: now}), 0
+	}
 	return err
 }
 
@@ -142,8 +149,14 @@ func (l *Log) Size() (bytes int64) {
 }
 
 // Trim deletes the oldest segments while the log is past its retention, or past a small
-// part of that if space is short. The last one stays, as it tells which blocks the log has had.
+// part of that if space is short. There is always a last one, if only an empty one, as it
+// tells which blocks the log has had.
 func (l *Log) Trim(now time.Time, spaceIsShort bool) error {
+	if l.active != nil && l.isWhole() && now.Sub(l.segments[len(l.segments)-1].Modified) > l.retention.Age {
+		if err := l.startSegment(now); err != nil {
+			return err
+		}
+	}
 	limit := l.retention.Bytes
 	if spaceIsShort {
 		limit /= segmentsPerLimit
@@ -161,46 +174,27 @@ func (l *Log) Trim(now time.Time, spaceIsShort bool) error {
 	return nil
 }
 
-// Scan visits every event, oldest first.
-func (l *Log) Scan(visit func(*Event) error) error {
+// Scan visits every event, oldest first. It goes on past damage, and returns that at the end.
+func (l *Log) Scan(visit func(*Event) error) (damage error) {
 	for _, s := range l.segments {
-		if _, err := l.readSegment(s, func(_ uint64, block []byte) error { return ReadBlock(block, visit) }); err != nil {
+		path := l.dir.Path(s.Number)
+		data, err := disk.ReadFile(l.dir.Files, path)
+		if err != nil {
 			return err
 		}
+		lost := max(0, s.Size-int64(len(data)))
+		for f := range frames(data[:s.Size-lost], s.Number) {
+			if f.bad {
+				lost += int64(f.end - f.start)
+			} else if err := ReadBlock(f.block, visit); err != nil {
+				return err
+			}
+		}
+		if lost > 0 {
+			damage = errors.Join(damage, fmt.Errorf("%w: %d bytes of events in %s cannot be read", wire.ErrDamaged, lost, path))
+		}
 	}
-	return nil
-}
-
-// readSegment visits the good frames, and returns how many bytes they take.
-func (l *Log) readSegment(s disk.Segment, visit func(sequence uint64, block []byte) error) (whole int64, err error) {
-	file, err := l.dir.Files.Open(l.dir.Path(s.Number))
-	if err != nil {
-		return 0, err
-	}
-	defer func() { _ = file.Close() }()
-	in := bufio.NewReader(file)
-	for whole+frameBytes <= s.Size {
-		head, err := in.Peek(frameBytes)
-		if err != nil {
-			return whole, err
-		}
-		length := frameBytes + int64(binary.LittleEndian.Uint32(head[4:]))
-		if whole+length > s.Size {
-			break
-		}
-		frame := make([]byte, length)
-		if _, err := io.ReadFull(in, frame); err != nil {
-			return whole, err
-		}
-		if wire.Checksum(frame[4:]) != binary.LittleEndian.Uint32(frame) {
-			break
-		}
-		if err := visit(binary.LittleEndian.Uint64(frame[8:]), frame[frameBytes:]); err != nil {
-			return whole, err
-		}
-		whole += length
-	}
-	return whole, nil
+	return damage
 }
 
 // Close releases the directory.

@@ -11,6 +11,8 @@ import (
 // ErrDamaged marks stored bytes that are not what was written, apart from plain I/O errors.
 var ErrDamaged = errors.New("the stored data is damaged")
 
+const maxSize = 1 << 50
+
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 // Checksum is the checksum of every repository.
@@ -52,6 +54,16 @@ func (r *Reader) Uint() uint64 {
 	}
 	r.Rest = r.Rest[width:]
 	return n
+}
+
+// Size reads an unsigned varint that is small enough for sums of its like not to overflow.
+func (r *Reader) Size() int64 {
+	n := r.Uint()
+	if n > maxSize {
+		r.Fail()
+		return 0
+	}
+	return int64(n)
 }
 
 // Int reads a signed varint.

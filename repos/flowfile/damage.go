@@ -1,0 +1,149 @@
+package flowfile
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/record"
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/weir/weir/repos/disk"
+	"github.com/weir/weir/repos/wire"
+)
+
+// reindexMark is there from before a log is salvaged until the index fits the pages again.
+const reindexMark = "weir-reindex"
+
+// DamagedTable describes a table that failed its checksum.
+func DamagedTable(info pebble.DataCorruptionInfo) error {
+	return fmt.Errorf("%w: a part of %s cannot be read, and what is queued there cannot move: %v",
+		wire.ErrDamaged, info.Path, info.Details) //nolint:errorlint // Pebble's own marks would be explained again
+}
+
+// explain marks what Pebble calls corruption as damage.
+func explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	if info := pebble.ExtractDataCorruptionInfo(err); info != nil {
+		return DamagedTable(*info)
+	}
+	if pebble.IsCorruptionError(err) {
+		return fmt.Errorf("%w: %w", wire.ErrDamaged, err)
+	}
+	return err
+}
+
+// inspection looks at the directory before Pebble does, which would delete whatever a
+// damaged manifest or log no longer tells it about.
+type inspection struct {
+	Options
+	dir string
+}
+
+// logs refuses a damaged manifest and salvages damaged write-ahead logs. It returns
+// whether the index must be rebuilt.
+func (x inspection) logs() (salvaged bool, err error) {
+	found, err := pebble.Peek(x.dir, x.FS)
+	if err != nil || !found.Exists {
+		return false, err
+	}
+	firstNeeded, err := x.manifest(found.ManifestFilename)
+	if err != nil {
+		return false, err
+	}
+	names, err := x.FS.List(x.dir)
+	if err != nil {
+		return false, err
+	}
+	salvaged = slices.Contains(names, reindexMark)
+	var numbers []uint64
+	for _, name := range names {
+		digits, isLog := strings.CutSuffix(name, ".log")
+		if number, err := strconv.ParseUint(digits, 10, 64); isLog && err == nil && number >= firstNeeded {
+			numbers = append(numbers, number)
+		}
+	}
+	slices.Sort(numbers)
+	for i, number := range numbers {
+		path := x.FS.PathJoin(x.dir, fmt.Sprintf("%06d.log", number))
+		data, err := disk.ReadFile(x.FS, path)
+		if err != nil {
+			return false, err
+		}
+		if records, damagedAt := (logFile{data, uint32(number), i < len(numbers)-1}).read(); damagedAt >= 0 {
+			if err := x.salvage(path, records); err != nil {
+				return false, err
+			}
+			salvaged = true
+			x.Log.Errorf("%s is damaged at offset %d, and is kept as %[1]s.damaged. Its %[3]d whole commits are used. "+
+				"What the damaged ones took in is lost, and what they passed on may come again.", path, damagedAt, len(records))
+		}
+	}
+	return salvaged, nil
+}
+
+// manifest checks the manifest, and returns the number of the first log that it needs.
+func (x inspection) manifest(path string) (firstNeeded uint64, err error) {
+	data, err := disk.ReadFile(x.FS, path)
+	if err != nil {
+		return 0, err
+	}
+	edits, damagedAt := logFile{data: data}.read()
+	if damagedAt >= 0 || len(edits) == 0 {
+		return 0, fmt.Errorf("%w: %s, which lists the files of the queues, cannot be read from offset %d. "+
+			"Nothing was changed; restore the data directory, or move it aside to start with empty queues",
+			wire.ErrDamaged, path, max(damagedAt, 0))
+	}
+	// These are the first two fields of an edit, if it has them.
+	const tagComparer, tagFirstLog = 1, 2
+	for _, edit := range edits {
+		in := wire.Reader{Rest: edit}
+		tag := in.Uint()
+		if tag == tagComparer {
+			in.Text()
+			tag = in.Uint()
+		}
+		if tag == tagFirstLog {
+			firstNeeded = in.Uint()
+		}
+	}
+	return firstNeeded, nil
+}
+
+// salvage keeps a copy of a log, and replaces it with one that holds only the given records.
+func (x inspection) salvage(path string, records [][]byte) error {
+	if err := vfs.Copy(x.FS, path, path+".damaged"); err != nil {
+		return err
+	}
+	if err := disk.Mark(x.FS, x.dir, reindexMark); err != nil {
+		return err
+	}
+	whole := x.FS.PathJoin(x.dir, "weir-salvage")
+	file, err := x.FS.Create(whole, vfs.WriteCategoryUnspecified)
+	if err != nil {
+		return err
+	}
+	out := record.NewWriter(file)
+	for _, r := range records {
+		_, _ = out.WriteRecord(r) // Close returns the first error
+	}
+	if err := errors.Join(out.Close(), file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	if err := x.FS.Rename(whole, path); err != nil {
+		return err
+	}
+	return disk.SyncDir(x.FS, x.dir)
+}
+
+func (x inspection) reindexed() error {
+	if err := x.FS.Remove(x.FS.PathJoin(x.dir, reindexMark)); err != nil {
+		return err
+	}
+	return disk.SyncDir(x.FS, x.dir)
+}
