@@ -79,7 +79,7 @@ func (c *runCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	stopShowing := screen.show(func() string { return processorTable(n.Status()) })
+	stopShowing := screen.show(func() string { return processorTable(n.Status(), true) })
 	err = n.Run(ctx)
 	stopShowing()
 	summary := newRunSummary(n.Status(), time.Since(started))

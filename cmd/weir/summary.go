@@ -40,7 +40,7 @@ func (s runSummary) print(w io.Writer, format *formatFlag) error {
 		return printJSON(w, s)
 	}
 	var out strings.Builder
-	out.WriteString(processorTable(s.Status))
+	out.WriteString(processorTable(s.Status, false))
 	for _, p := range s.Processors {
 		if notes := notesOn(p); len(notes) > 0 {
 			fmt.Fprintf(&out, "\n%s:\n", printable(string(p.Address)))
@@ -58,18 +58,24 @@ func (s runSummary) print(w io.Writer, format *formatFlag) error {
 	return err
 }
 
-func processorTable(status engine.Status) string {
+// newTable takes a header of two columns of text, then numbers, then one of text.
+func newTable(header table.Row) table.Writer {
 	t := table.NewWriter()
 	t.Style().Options = table.OptionsNoBordersAndSeparators
 	t.Style().Box.PaddingLeft, t.Style().Box.PaddingRight = "", "  "
 	t.SuppressTrailingSpaces()
-	header := table.Row{"processor", "type", "in", "out", "failed", "records", "queued", ""}
 	t.AppendHeader(header)
-	var columns []table.ColumnConfig
+	columns := []table.ColumnConfig{{Name: "type", Hidden: narrow}}
 	for number := 3; number < len(header); number++ {
 		columns = append(columns, table.ColumnConfig{Number: number, Align: text.AlignRight, AlignHeader: text.AlignRight})
 	}
 	t.SetColumnConfigs(columns)
+	return t
+}
+
+// processorTable leaves the types out of a narrow table, which has to fit a window.
+func processorTable(status engine.Status, narrow bool) string {
+	t := newTable(table.Row{"processor", "type", "in", "out", "failed", "records", "queued", ""})
 	for _, p := range status.Processors {
 		row := table.Row{printable(string(p.Address)), p.Type}
 		for _, n := range []int64{p.In, p.Out, p.Failed, p.Records, p.Queued.Count} {

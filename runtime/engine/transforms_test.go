@@ -114,6 +114,30 @@ processor "sink" "rest" { from = [by.unmatched] }`)
 	})
 }
 
+func TestRecordWithoutTheFieldOfARouteFailsAlone(t *testing.T) {
+	r := newRig(t)
+	r.feed("{\"amount\":101}\n{\"other\":1}\n{\"amount\":100.0}\n")
+	r.once(`processor "feed" "in" {}
+processor "route_record" "by" {
+  from   = [in.success]
+  reader = "jsonl"
+  routes = { large = "record.amount > 100" }
+}
+processor "sink" "large" {
+  from   = [by.large]
+  writer = "jsonl"
+}
+processor "sink" "rest" {
+  from   = [by.unmatched]
+  writer = "jsonl"
+}
+processor "sink" "failed" { from = [by.failure] }`)
+	for sink, want := range map[string]string{"large": `{"amount":101}`, "rest": `{"amount":100.0}`, "failed": `{"other":1}`} {
+		require.Equal(t, []string{want + "\n"}, r.texts(sink))
+	}
+	require.Contains(t, r.attributes("failed", "error.message")[0], "record.amount")
+}
+
 func TestStreamedStepSeesTheSameFlowFileAsAQueuedOne(t *testing.T) {
 	var results []string
 	eitherWay(t, func(t *testing.T, r *rig) {
