@@ -59,13 +59,12 @@ func (s runSummary) print(w io.Writer, format *formatFlag) error {
 }
 
 // newTable takes a header of two columns of text, then numbers, then one of text.
-func newTable(header table.Row) table.Writer {
+func newTable(header table.Row, columns ...table.ColumnConfig) table.Writer {
 	t := table.NewWriter()
 	t.Style().Options = table.OptionsNoBordersAndSeparators
 	t.Style().Box.PaddingLeft, t.Style().Box.PaddingRight = "", "  "
 	t.SuppressTrailingSpaces()
 	t.AppendHeader(header)
-	columns := []table.ColumnConfig{{Name: "type", Hidden: narrow}}
 	for number := 3; number < len(header); number++ {
 		columns = append(columns, table.ColumnConfig{Number: number, Align: text.AlignRight, AlignHeader: text.AlignRight})
 	}
@@ -75,7 +74,8 @@ func newTable(header table.Row) table.Writer {
 
 // processorTable leaves the types out of a narrow table, which has to fit a window.
 func processorTable(status engine.Status, narrow bool) string {
-	t := newTable(table.Row{"processor", "type", "in", "out", "failed", "records", "queued", ""})
+	t := newTable(table.Row{"processor", "type", "in", "out", "failed", "records", "queued", ""},
+		table.ColumnConfig{Name: "type", Hidden: narrow})
 	for _, p := range status.Processors {
 		row := table.Row{printable(string(p.Address)), p.Type}
 		for _, n := range []int64{p.In, p.Out, p.Failed, p.Records, p.Queued.Count} {

@@ -47,8 +47,10 @@ func TestSplitText(t *testing.T) {
 		require.Equal(t, c.want, r.texts("out"), "%q", c.input)
 		require.Zero(t, status.of("step").Failed, "%q", c.input)
 	}
-	_, status := through(t, "h1\n", "split_text", "header_lines = 2", "")
-	require.Contains(t, status.of("step").Reasons[0].Message, "inside its header")
+	for input, reason := range map[string]string{"h1\n": "inside its header", "\xff\xfe\x00\xd8a\x00": "not valid UTF-16"} {
+		_, status := through(t, input, "split_text", "header_lines = 2", "")
+		require.Contains(t, status.of("step").Reasons[0].Message, reason)
+	}
 }
 
 func TestSplitRecordNumbersItsPiecesAcrossBatches(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -20,12 +21,16 @@ type lineScanner struct {
 	*bufio.Scanner
 	// searched is how much of the present line holds no ending, so that a long line is read once.
 	searched int
+	// decoded says that the text was UTF-16, whose decoder marks what it cannot read as U+FFFD.
+	decoded bool
 }
 
 func newLineScanner(f *component.FlowFile) *lineScanner {
-	scanner := bufio.NewScanner(transform.NewReader(f.Content.Open(), unicode.BOMOverride(transform.Nop)))
+	raw := bufio.NewReaderSize(f.Content.Open(), 0)
+	mark, _ := raw.Peek(2) // the scanner meets any error again
+	scanner := bufio.NewScanner(transform.NewReader(raw, unicode.BOMOverride(transform.Nop)))
 	scanner.Buffer(make([]byte, min(f.Size()+1, scanBufferBytes)), record.MaxRecordBytes)
-	lines := &lineScanner{Scanner: scanner}
+	lines := &lineScanner{Scanner: scanner, decoded: string(mark) == "\xff\xfe" || string(mark) == "\xfe\xff"}
 	scanner.Split(lines.cut)
 	return lines
 }
@@ -50,6 +55,9 @@ func (s *lineScanner) cut(data []byte, atEOF bool) (advance int, line []byte, er
 		return 0, nil, nil
 	case end < len(data) && data[end-1] == '\r' && data[end] == '\n':
 		end++
+	}
+	if s.decoded && bytes.ContainsRune(data[:end], utf8.RuneError) {
+		return 0, nil, errors.New("the text is not valid UTF-16, although its byte order mark says so")
 	}
 	s.searched = 0
 	return end, data[:end], nil
