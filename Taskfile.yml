@@ -33,6 +33,38 @@ tasks:
         sh: git grep -hoE '^func Test[A-Za-z0-9_]+' -- '*conformance_test.go' | cut -c6-
     cmd: go test -tags conformance -run '^({{splitLines .TESTS | join "|"}})$' ./...
 
+  fixture:
+    desc: Archive a data directory of this version for later ones to read (task fixture -- format-2)
+    cmd: go test ./cmd/weir -run TestStoredFormats -write-fixture {{.CLI_ARGS | default "format-1"}}
+
+  soak:
+    desc: Run the long tests behind docs/guarantees.md
+    cmds:
+      - task: soak:kills
+      - task: soak:disk
+      - task: soak:sizes
+      - task: soak:fuzz
+
+  soak:kills:
+    desc: Kill the binary 200 times (task soak:kills -- -seed N)
+    cmd: go test ./cmd/soak -v -count 1 -timeout 1h -run TestKills -kills 200 {{.CLI_ARGS}}
+
+  soak:disk:
+    desc: Fill small file systems under the binary; skipped where it may not mount them
+    platforms: [linux]
+    cmd: go test ./cmd/soak -v -count 1 -run TestDisk -mount
+
+  soak:sizes:
+    desc: Measure memory, time and disk use at 5 GB and 10 million FlowFiles; needs 20 GB of disk
+    cmd: go test ./cmd/soak -v -count 1 -timeout 2h -run TestSize -scale 1
+
+  soak:fuzz:
+    desc: Run each fuzz target for a while (task soak:fuzz FUZZTIME=5m)
+    cmd: |
+      git grep -oE '^func Fuzz[A-Za-z0-9_]+' -- '*_test.go' | while IFS=' ' read -r place target; do
+        go test "./${place%/*}" -run '^$' -fuzz "^$target\$" -fuzztime {{.FUZZTIME | default "20s"}} -fuzzminimizetime 5s || exit
+      done
+
   bench:
     desc: Measure weir against its speed targets (task bench -- --bento PATH)
     deps: [build]
