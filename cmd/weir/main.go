@@ -44,6 +44,7 @@ func newRootCommand() *cobra.Command {
 		newGraphCommand(),
 		newDescribeCommand(),
 		newRunCommand(),
+		newRepoCommand(),
 		newVersionCommand(),
 	)
 	return root

@@ -1,0 +1,136 @@
+// Package inspect reads the data directory of a stopped node without changing it: it
+// verifies what is stored, says what holds the space, and exports the FlowFiles.
+package inspect
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/rs/zerolog"
+
+	"github.com/weir/weir/repos"
+	"github.com/weir/weir/repos/flowfile"
+	"github.com/weir/weir/repos/provenance"
+	"github.com/weir/weir/repos/wire"
+	"github.com/weir/weir/runtime/engine"
+)
+
+// inspection is one call of Check.
+type inspection struct {
+	store        *repos.Store
+	segmentSizes map[uint64]int64
+	export       *exporter // nil if nothing is exported
+	buffer       []byte
+
+	mu     sync.Mutex // guards the report's damage, which the store's log adds to
+	report Report
+}
+
+// Check reads all of a data directory, and exports its FlowFiles to the directory exportTo
+// unless that is empty. Damage is in the report, and is no error.
+func Check(dir, exportTo string) (*Report, error) {
+	dir = filepath.Clean(dir)
+	if _, err := os.Stat(filepath.Join(dir, "flowfile")); errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s is not a data directory of weir", dir)
+	}
+	scratch, err := os.MkdirTemp("", "weir-check-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+
+	x := &inspection{report: Report{Directory: dir, Processors: []*Processor{}, Damage: []Damage{}}}
+	// What the store mends as it opens, it reports only in its log.
+	log := zerolog.New(io.Discard).Level(zerolog.ErrorLevel).Hook(zerolog.HookFunc(func(_ *zerolog.Event, _ zerolog.Level, message string) {
+		x.note(Damage{Message: message})
+	}))
+	if x.store, err = repos.Open(repos.Options{Dir: dir, FS: newOverlay(scratch), Log: log}); err != nil {
+		return &x.report, x.tolerate(err, Damage{})
+	}
+	err = x.run(dir, exportTo)
+	return &x.report, errors.Join(err, x.tolerate(x.store.Close(), Damage{}))
+}
+
+func (x *inspection) run(dir, exportTo string) (err error) {
+	if x.report.Space, x.segmentSizes, err = measure(dir); err != nil {
+		return err
+	}
+	if exportTo != "" {
+		if x.export, err = newExporter(exportTo); err != nil {
+			return err
+		}
+		defer func() { x.report.Exported, err = x.export.count, errors.Join(err, x.export.close()) }()
+	}
+	owners, err := x.store.Owners()
+	if err != nil {
+		return err
+	}
+	queues := map[flowfile.Owner][]*flowfile.Queue{}
+	for _, q := range x.store.Queues() {
+		queues[q.ID.Owner] = append(queues[q.ID.Owner], q)
+	}
+	for _, name := range slices.Sorted(maps.Keys(owners)) {
+		if err := x.checkProcessor(name, owners[name], queues[owners[name]]); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(
+		x.tolerate(x.store.VerifyReferences(), Damage{}),
+		x.tolerate(x.store.Events(func(*provenance.Event) error { x.report.Events++; return nil }), Damage{}),
+	)
+}
+
+func (x *inspection) checkProcessor(name string, owner flowfile.Owner, queues []*flowfile.Queue) error {
+	p := &Processor{}
+	p.Project, p.Address, _ = strings.Cut(name, "/")
+	at := Damage{Project: p.Project, Address: p.Address}
+	err := x.tolerate(x.store.ScanState(owner, "", func(string, []byte) error { p.StateKeys++; return nil }), at)
+	pinned := map[uint64]bool{}
+	for _, q := range queues {
+		holding := engine.HoldingOf(q.ID.Lane)
+		held, _ := q.Totals()
+		p.amount(holding).Count += held.Count
+		p.amount(holding).Size += held.Size
+		if err != nil {
+			return err
+		}
+		err = x.tolerate(q.Walk(func(page *flowfile.Page) error {
+			for _, extent := range page.Extents {
+				pinned[extent.Segment] = true
+			}
+			return x.checkPage(entry{Project: p.Project, Address: p.Address, Holding: holding}, page)
+		}), at)
+	}
+	for segment := range pinned {
+		p.Pins += x.segmentSizes[segment]
+	}
+	if len(queues) > 0 || p.StateKeys > 0 {
+		x.report.Processors = append(x.report.Processors, p)
+	}
+	return err
+}
+
+// tolerate reports an error that is damage, and returns any other.
+func (x *inspection) tolerate(err error, at Damage) error {
+	if !errors.Is(err, wire.ErrDamaged) {
+		return err
+	}
+	at.Message = err.Error()
+	x.note(at)
+	return nil
+}
+
+func (x *inspection) note(d Damage) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.report.addDamage(d)
+}
