@@ -11,6 +11,9 @@ import (
 	"github.com/weir/weir/lang/graph"
 )
 
+// maxModuleDepth is how deep modules may be nested.
+const maxModuleDepth = 32
+
 func (c *compiler) moduleInstances(call *block, s *scope) evaluated {
 	module := c.readModule(call, s)
 	if module == nil {
@@ -52,6 +55,8 @@ func (c *compiler) readModule(call *block, s *scope) *body {
 		c.errorf(at, "Invalid module source", "%s is outside the project. Move the module into the project's directory.", source)
 	case dir == "." || slices.Contains(s.callers, dir):
 		c.errorf(at, "Recursive module", "%s holds this block, directly or through other modules, so it would never end.", source)
+	case len(s.callers) >= maxModuleDepth:
+		c.errorf(at, "Modules nested too deeply", "This block is inside %d modules, which is the limit. Call some of them side by side.", maxModuleDepth)
 	default:
 		module, err := c.files.directory(dir, moduleLevel)
 		if err != nil {

@@ -8,6 +8,17 @@ import (
 	"github.com/weir/weir/lang/value"
 )
 
+// The limits on attributes. A source must keep what it takes from outside within them.
+const (
+	// MaxAttributeBytes bounds one value.
+	MaxAttributeBytes = 256 << 10
+	// MaxAttributesBytes bounds all the names and values of a FlowFile.
+	MaxAttributesBytes = 1 << 20
+)
+
+var errAttributesTooLarge = fmt.Errorf("the attributes would take more than %d MiB, the limit for a FlowFile; keep large values in its content",
+	MaxAttributesBytes>>20)
+
 // Expressions is a property that maps names to expressions.
 type Expressions = schema.Map[*expression.Expr]
 
@@ -24,10 +35,16 @@ func SetAttributes(attrs Attrs, set Expressions, env *expression.Env) (Attrs, er
 		if err == nil {
 			text, err = value.Text(result)
 		}
+		if len(text) > MaxAttributeBytes {
+			err = fmt.Errorf("the value has %d bytes, and the limit is %d KiB; keep large values in the content", len(text), MaxAttributeBytes>>10)
+		}
 		if err != nil {
 			return attrs, fmt.Errorf("attribute %s: %w", entry.Key, err)
 		}
 		attrs = attrs.With(entry.Key, text)
+	}
+	if len(set) > 0 && attrs.Exceeds(MaxAttributesBytes) {
+		return attrs, errAttributesTooLarge
 	}
 	return attrs, nil
 }

@@ -28,8 +28,9 @@ const (
 	stallTimeout = 30 * time.Second
 	idleTimeout  = 2 * time.Minute
 	// stopGrace is how long a stopping listener waits for the calls that it has begun.
-	stopGrace      = 10 * time.Second
-	maxHeaderBytes = 64 << 10
+	stopGrace = 10 * time.Second
+	// maxHeaderBytes keeps all that can become an attribute within the limits on those.
+	maxHeaderBytes = component.MaxAttributeBytes / 4
 
 	attrRemoteAddress = "http.remote.address"
 	attrQuery         = "http.query"
@@ -76,7 +77,8 @@ func ListenDefinition() component.Definition {
 			"| 400, 408 | The body was cut short, or stalled for 30 seconds. Nothing was kept. |\n" +
 			"| 404, 405 | Another path, or another method. |\n" +
 			"| 413 | The body is larger than `max_body_size`. |\n" +
-			"| 503 | A queue downstream is full, or weir is stopping. Send it again after `Retry-After`. |\n\n" +
+			"| 431 | The request line and the headers are larger than 64 KiB. |\n" +
+			"| 503 | A queue downstream or the disk is full, or weir is stopping. Send it again after `Retry-After`. |\n\n" +
 			"A client that gets no answer cannot know whether its body was kept, and sending it again may repeat it.",
 		Example: `flow "events" {
   processor "listen_http" "posts" {
