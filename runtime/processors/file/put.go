@@ -88,6 +88,12 @@ func (p *putter) Deliver(ctx context.Context, d component.Delivery, batch []*com
 		if err := attempt.note.decode(earlier); err != nil {
 			return err
 		}
+		if !attempt.note.fits(len(batch)) {
+			for _, f := range batch {
+				d.Fail(f, errMisfit)
+			}
+			return nil
+		}
 		attempt.replay = true
 	} else {
 		attempt.note = p.plan(d, batch)

@@ -3,8 +3,10 @@ package file
 import (
 	"bytes"
 	"encoding/gob"
+	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/weir/weir/runtime/component"
 )
@@ -65,6 +67,17 @@ func (n *putNote) decode(data []byte) error {
 		return component.Unavailable(fmt.Errorf("cannot read the note of the earlier attempt: %w", err))
 	}
 	return nil
+}
+
+var errMisfit = errors.New("a part of its batch was lost to damage during the delivery; the FlowFile may have been written")
+
+// fits reports whether the note covers a head of the batch, and uses each of its targets.
+func (n *putNote) fits(flowFiles int) bool {
+	if n.Count < 1 || n.Count > flowFiles {
+		return false
+	}
+	used := slices.Compact(slices.Sorted(slices.Values(n.TargetOf)))
+	return len(n.Targets) == 1 || len(n.TargetOf) == n.Count && len(used) == len(n.Targets) && used[0] == 0 && used[len(used)-1] == len(used)-1
 }
 
 func (a *putAttempt) intend() error {
