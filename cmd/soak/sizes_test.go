@@ -79,7 +79,8 @@ func (n *node) assertBoundedMemory(what string) {
 		n.t.Skip("peak memory cannot be measured here")
 	}
 	state := n.cmd.ProcessState
-	n.t.Logf("%s: %.1f s, %.1f s of CPU, peak memory %d MB", what, n.took.Seconds(), (state.UserTime() + state.SystemTime()).Seconds(), used/megabyte)
+	n.t.Logf("%s: %.1f s, CPU %.1f s user and %.1f s system, peak memory %d MB",
+		what, n.took.Seconds(), state.UserTime().Seconds(), state.SystemTime().Seconds(), used/megabyte)
 	assert.Less(n.t, used, int64(memoryLimit))
 }
 

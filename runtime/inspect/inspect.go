@@ -51,7 +51,7 @@ func Check(dir, exportTo string) (*Report, error) {
 	x := &inspection{report: Report{Directory: dir, Processors: []*Processor{}, Damage: []Damage{}}}
 	// What the store mends as it opens, it reports only in its log.
 	log := zerolog.New(io.Discard).Level(zerolog.ErrorLevel).Hook(zerolog.HookFunc(func(_ *zerolog.Event, _ zerolog.Level, message string) {
-		x.note(Damage{Message: message})
+		x.note(Damage{Message: fromLog + message})
 	}))
 	if x.store, err = repos.Open(repos.Options{Dir: dir, FS: newOverlay(scratch), Log: log}); err != nil {
 		return &x.report, x.tolerate(err, Damage{})

@@ -52,9 +52,14 @@ type Damage struct {
 	Message string `json:"message"`
 }
 
+// fromLog starts what the store has logged. It may speak of repairs, which only a start makes.
+const fromLog = "a start would report: "
+
+// addDamage prefers a reader's finding, which has a place, to the same in the log.
 func (r *Report) addDamage(d Damage) {
+	r.Damage = slices.DeleteFunc(r.Damage, func(known Damage) bool { return known.Message == fromLog+d.Message })
 	switch {
-	case slices.ContainsFunc(r.Damage, func(known Damage) bool { return known == d || d == Damage{Message: known.Message} }):
+	case slices.ContainsFunc(r.Damage, func(known Damage) bool { return known == d || fromLog+known.Message == d.Message }):
 	case len(r.Damage) < maxDamage:
 		r.Damage = append(r.Damage, d)
 	default:
