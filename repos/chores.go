@@ -90,12 +90,13 @@ func (s *Store) discard() error {
 }
 
 // compact rewrites sparse segments, so that a few stuck FlowFiles cannot pin a disk.
-func (s *Store) compact() (err error) {
+func (s *Store) compact() error {
 	slack := sparseSegments * s.options.SegmentBytes
 	if s.space.under(tidyLevel) {
 		slack = 0
 	}
-	for _, segment := range s.content.Sparse(slack) {
+	sparse, err := s.content.Sparse(slack, s.Extents)
+	for _, segment := range sparse {
 		live, failure := s.Extents(segment)
 		if failure == nil {
 			failure = s.awaitCommits() // an extent whose drop is not yet synced could come back

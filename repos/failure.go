@@ -57,6 +57,12 @@ func (s *Store) abandon(cause error) {
 // every write, the node stops.
 func (s *Store) pebbleEvents() *pebble.EventListener {
 	var damage atomic.Pointer[error]
+	var stalled atomic.Bool
+	stopIfHeldUp := func() {
+		if known := damage.Load(); known != nil && stalled.Load() {
+			s.abandon(*known)
+		}
+	}
 	return &pebble.EventListener{
 		BackgroundError: func(err error) { pebbleLog{s}.Errorf("%v", err) },
 		DataCorruption: func(info pebble.DataCorruptionInfo) {
@@ -64,12 +70,13 @@ func (s *Store) pebbleEvents() *pebble.EventListener {
 			if known := damage.Swap(&err); known == nil || (*known).Error() != err.Error() {
 				pebbleLog{s}.Errorf("%v", err)
 			}
+			stopIfHeldUp()
 		},
 		WriteStallBegin: func(info pebble.WriteStallBeginInfo) {
-			if known := damage.Load(); known != nil && info.Reason == tooManyTables {
-				s.abandon(*known)
-			}
+			stalled.Store(info.Reason == tooManyTables)
+			stopIfHeldUp()
 		},
+		WriteStallEnd: func() { stalled.Store(false) },
 	}
 }
 

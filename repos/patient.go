@@ -1,9 +1,12 @@
 package repos
 
 import (
+	"strings"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/weir/weir/repos/disk"
 )
 
 const spaceRetry = 100 * time.Millisecond
@@ -25,7 +28,19 @@ type patientFS struct {
 func (p patientFS) Unwrap() vfs.FS { return p.FS }
 
 func (p patientFS) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	if strings.HasPrefix(p.PathBase(name), "marker.") {
+		// Pebble makes a manifest, makes the marker that names it and removes the old marker
+		// before it syncs the directory. A power cut may keep any of the three without the others.
+		p.syncDirOf(name)
+		defer p.syncDirOf(name)
+	}
 	return p.create(name, func() (vfs.File, error) { return p.FS.Create(name, category) })
+}
+
+func (p patientFS) syncDirOf(name string) {
+	if err := disk.SyncDir(p.FS, p.PathDir(name)); err != nil {
+		_ = p.store.fail(err)
+	}
 }
 
 func (p patientFS) ReuseForWrite(oldName, newName string, category vfs.DiskWriteCategory) (vfs.File, error) {

@@ -51,23 +51,51 @@ func (f segmentFile) readIndex() (packedIndex, error) {
 }
 
 // Sparse returns the segments to compact, emptiest first, so that those which are more
-// than half dead waste no more than slack bytes between them.
-func (r *Repo) Sparse(slack int64) (numbers []uint64) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
+// than half dead waste no more than slack bytes between them. It asks for the live
+// extents of those that have changed, and leaves out any for which that fails.
+func (r *Repo) Sparse(slack int64, extents func(segment uint64) ([]Extent, error)) (numbers []uint64, err error) {
 	var sparse []*segment
-	for _, s := range r.segments {
-		if s.file == nil && s.live < s.size/2 {
+	for s, live := range r.sealed() {
+		if live != s.measuredAt {
+			all, failure := extents(s.number)
+			if failure != nil {
+				err = failure
+				continue
+			}
+			s.needed, s.measuredAt = 0, live
+			for _, e := range distinct(all) {
+				s.needed += e.Length
+			}
+		}
+		if s.needed < s.size/2 {
 			sparse = append(sparse, s)
-			slack -= s.size - s.live
+			slack -= s.size - s.needed
 		}
 	}
-	slices.SortFunc(sparse, func(a, b *segment) int { return cmp.Compare(a.live, b.live) })
+	slices.SortFunc(sparse, func(a, b *segment) int { return cmp.Compare(a.needed, b.needed) })
 	for ; slack < 0; sparse = sparse[1:] {
 		numbers = append(numbers, sparse[0].number)
-		slack += sparse[0].size - sparse[0].live
+		slack += sparse[0].size - sparse[0].needed
 	}
-	return numbers
+	return numbers, err
+}
+
+// sealed returns the live bytes of the segments that nobody writes to.
+func (r *Repo) sealed() map[*segment]int64 {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	sealed := map[*segment]int64{}
+	for _, s := range r.segments {
+		if s.file == nil {
+			sealed[s] = s.live
+		}
+	}
+	return sealed
+}
+
+func distinct(extents []Extent) []Extent {
+	slices.SortFunc(extents, func(a, b Extent) int { return cmp.Compare(a.Offset, b.Offset) })
+	return slices.Compact(extents)
 }
 
 // Compact rewrites a segment that Sparse returned with only the given extents. No synced
@@ -76,14 +104,12 @@ func (r *Repo) Compact(number uint64, live []Extent) error {
 	if len(live) == 0 {
 		return nil // it has died meanwhile
 	}
-	slices.SortFunc(live, func(a, b Extent) int { return cmp.Compare(a.Offset, b.Offset) })
-	live = slices.Compact(live)
 	files := r.packing.Files
 	out, err := files.Create(r.packing.Path(number), vfs.WriteCategoryUnspecified)
 	if err != nil {
 		return err
 	}
-	size, err := r.pack(out, number, live)
+	size, err := r.pack(out, number, distinct(live))
 	if err = errors.Join(err, out.Close()); err == nil {
 		err = files.Rename(r.packing.Path(number), r.packed.Path(number))
 	}

@@ -31,9 +31,11 @@ type Repo struct {
 type segment struct {
 	number uint64
 	size   int64 // of its file
-	live   int64
-	leases int
-	packed bool
+	// live counts a block once for each page that names it, and needed only once. Needed
+	// is from when live was measuredAt; both belong to the goroutine that tidies.
+	live, needed, measuredAt int64
+	leases                   int
+	packed                   bool
 	// published says that it once had live bytes, and so is more than scratch.
 	published bool
 	// file is open for writing while the segment is active or leased.

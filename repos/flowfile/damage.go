@@ -18,6 +18,8 @@ import (
 // reindexMark is there from before a log is salvaged until the index fits the pages again.
 const reindexMark = "weir-reindex"
 
+const remedy = "Nothing was changed; restore the data directory, or move it aside to start with empty queues"
+
 // DamagedTable describes a table that failed its checksum.
 func DamagedTable(info pebble.DataCorruptionInfo) error {
 	return fmt.Errorf("%w: a part of %s cannot be read, and what is queued there cannot move: %v",
@@ -49,14 +51,20 @@ type inspection struct {
 // whether the index must be rebuilt.
 func (x inspection) logs() (salvaged bool, err error) {
 	found, err := pebble.Peek(x.dir, x.FS)
-	if err != nil || !found.Exists {
-		return false, err
-	}
-	firstNeeded, err := x.manifest(found.ManifestFilename)
 	if err != nil {
 		return false, err
 	}
 	names, err := x.FS.List(x.dir)
+	if err != nil {
+		return false, err
+	}
+	if !found.Exists {
+		if slices.ContainsFunc(names, func(name string) bool { return strings.HasSuffix(name, ".sst") || strings.HasSuffix(name, ".log") }) {
+			err = fmt.Errorf("%w: the file marker.manifest.* is missing. %s", wire.ErrDamaged, remedy)
+		}
+		return false, err
+	}
+	firstNeeded, err := x.manifest(found.ManifestFilename)
 	if err != nil {
 		return false, err
 	}
@@ -76,12 +84,13 @@ func (x inspection) logs() (salvaged bool, err error) {
 			return false, err
 		}
 		if records, damagedAt := (logFile{data, uint32(number), i < len(numbers)-1}).read(); damagedAt >= 0 {
+			// Said first, as a crash after the salvage would leave nothing to say it about.
+			x.Log.Errorf("%s is damaged at offset %d, and is kept as %[1]s.damaged. Its %[3]d whole commits are used. "+
+				"What the damaged ones took in is lost, and what they passed on may come again.", path, damagedAt, len(records))
 			if err := x.salvage(path, records); err != nil {
 				return false, err
 			}
 			salvaged = true
-			x.Log.Errorf("%s is damaged at offset %d, and is kept as %[1]s.damaged. Its %[3]d whole commits are used. "+
-				"What the damaged ones took in is lost, and what they passed on may come again.", path, damagedAt, len(records))
 		}
 	}
 	return salvaged, nil
@@ -95,9 +104,8 @@ func (x inspection) manifest(path string) (firstNeeded uint64, err error) {
 	}
 	edits, damagedAt := logFile{data: data}.read()
 	if damagedAt >= 0 || len(edits) == 0 {
-		return 0, fmt.Errorf("%w: %s, which lists the files of the queues, cannot be read from offset %d. "+
-			"Nothing was changed; restore the data directory, or move it aside to start with empty queues",
-			wire.ErrDamaged, path, max(damagedAt, 0))
+		return 0, fmt.Errorf("%w: %s, which lists the files of the queues, cannot be read from offset %d. %s",
+			wire.ErrDamaged, path, max(damagedAt, 0), remedy)
 	}
 	// These are the first two fields of an edit, if it has them.
 	const tagComparer, tagFirstLog = 1, 2

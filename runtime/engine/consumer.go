@@ -162,8 +162,8 @@ func (c *consumer) start(b *batch) {
 func (c *consumer) transform(t *txn, b *batch, turn *turn) outcome {
 	for _, page := range b.pages {
 		if files := t.readPage(page); files != nil {
+			t.tx.Remove(page) // first, so that a step which grows nothing can run on a full disk
 			t.frames[0].run(files)
-			t.tx.Remove(page)
 		}
 	}
 	if err := t.commit(turn); err != nil {

@@ -1,0 +1,100 @@
+package simulation
+
+import (
+	"flag"
+	"fmt"
+	"path"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
+)
+
+var (
+	cuts      = flag.Int("cuts", 0, "how many power cuts to survive; 0 is a quick slice")
+	firstSeed = flag.Uint64("first-seed", 1, "the seed of the first scenario")
+	onlySeed  = flag.Uint64("seed", 0, "play only this scenario")
+)
+
+// A scenario often waits for a timer, so several share a core.
+const scenariosPerCore = 4
+
+func TestMain(m *testing.M) {
+	debug.SetGCPercent(400)
+	goleak.VerifyTestMain(m)
+}
+
+func quickSlice() int {
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		return 30
+	}
+	return 300
+}
+
+// search plays scenarios until there have been so many power cuts, or a violation.
+func search(t *testing.T, first uint64, cuts int, swallows func(path string) bool) (total figures, violation error) {
+	var mu sync.Mutex
+	var played atomic.Uint64
+	var workers sync.WaitGroup
+	for range min(cuts, scenariosPerCore*runtime.GOMAXPROCS(0)) {
+		dir := t.TempDir()
+		workers.Go(func() {
+			for more := true; more; {
+				f, err := simulateSeed(first+played.Add(1)-1, dir, swallows)
+				mu.Lock()
+				if total.add(f); violation == nil {
+					violation = err
+				}
+				more = violation == nil && total.cuts < cuts
+				mu.Unlock()
+			}
+		})
+	}
+	workers.Wait()
+	return total, violation
+}
+
+func simulateSeed(seed uint64, dir string, swallows func(path string) bool) (f figures, err error) {
+	s, err := newScenario(seed, dir)
+	if s.swallows = swallows; err == nil {
+		f, err = s.simulate()
+	}
+	if err != nil {
+		err = fmt.Errorf("seed %d: %w\n\n%s\nThe seed replays all but the scheduling of goroutines, so run it many times:\n"+
+			"go test ./runtime/engine/simulation -run PowerCuts -seed %[1]d -count 200 -failfast", seed, err, s.flow.hcl())
+	}
+	return f, err
+}
+
+func TestPromisesHoldThroughPowerCuts(t *testing.T) {
+	var total figures
+	var violation error
+	switch {
+	case *onlySeed != 0:
+		total, violation = simulateSeed(*onlySeed, t.TempDir(), nil)
+	case *cuts != 0:
+		total, violation = search(t, *firstSeed, *cuts, nil)
+	default:
+		total, violation = search(t, *firstSeed, quickSlice(), nil)
+	}
+	t.Logf("%+v", total)
+	if violation != nil {
+		t.Fatal(violation)
+	}
+}
+
+func TestSimulationBitesWithoutAnFsync(t *testing.T) {
+	for _, suffix := range []string{".content", ".log", ".events"} {
+		t.Run(suffix, func(t *testing.T) {
+			total, violation := search(t, 1, 1000, func(name string) bool { return path.Ext(name) == suffix })
+			require.Error(t, violation)
+			require.Regexp(t, `lost: |differences in the deliveries|broken lineage|got the intent|is damaged|is not empty`, violation.Error())
+			t.Logf("within %d cuts: %.300s", total.cuts, violation)
+		})
+	}
+}
