@@ -30,6 +30,11 @@ func (p *Page) Sequence() uint64 {
 	return binary.BigEndian.Uint64([]byte(p.Key[len(p.Key)-numberBytes:]))
 }
 
+// Rank returns what the page was queued under.
+func (p *Page) Rank() []byte {
+	return []byte(p.Key[len(QueueID{}.key(prefixPage)) : len(p.Key)-numberBytes])
+}
+
 // BodyLength returns the length of the body, wherever it is.
 func (p *Page) BodyLength() int64 {
 	if len(p.Body) > 0 || len(p.Extents) == 0 {

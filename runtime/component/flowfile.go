@@ -15,6 +15,7 @@ const (
 	AttrMIMEType     = "mime.type"
 	AttrErrorMessage = "error.message"
 	AttrErrorLine    = "error.line"
+	AttrErrorCount   = "error.count"
 	AttrPriority     = "priority"
 )
 

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"runtime"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/weir/weir/lang/graph"
@@ -15,9 +17,13 @@ import (
 // consumer feeds a chain from the queue at its head. Its fields belong to its goroutine.
 type consumer struct {
 	*runner
-	line     line
-	results  chan outcome
-	inFlight int
+	started time.Time
+	// commits orders the transactions, and handovers a destination's calls.
+	commits, handovers line
+	// overtaken says that a batch has gone back to the queue, so that those behind it must too.
+	overtaken bool
+	results   chan outcome
+	inFlight  int
 	// held is the batches that must come again exactly as they were. Their pages stay taken.
 	held      []*batch
 	replaying bool
@@ -34,7 +40,8 @@ type consumer struct {
 	ticker *ticker
 	due    int64
 
-	nextSweep time.Time
+	nextSweep, nextDue time.Time
+	warnedOfGrowth     bool
 }
 
 // outcome is what became of a batch.
@@ -51,7 +58,7 @@ type outcome struct {
 	narrow int
 }
 
-// width is how many of the stage's transactions may run at once.
+// width is how many of the stage's transactions may be at work at once.
 func (s *stage) width() int {
 	switch {
 	case s.Concurrency > 0:
@@ -63,7 +70,7 @@ func (s *stage) width() int {
 }
 
 func newConsumer(r *runner) (c *consumer, err error) {
-	c = &consumer{runner: r, results: make(chan outcome, r.stage.width())}
+	c = &consumer{runner: r, started: time.Now(), results: make(chan outcome, r.stage.width()+1)}
 	if r.stage.Schedule != (graph.Schedule{}) && !r.engine.options.Once {
 		c.ticker = newTicker(r)
 	}
@@ -79,19 +86,29 @@ func (c *consumer) run(ctx context.Context) {
 		if err := c.advance(ctx); err != nil {
 			c.setBack(err, 0)
 		}
-		if waitingToRetry := !c.resume.IsZero() && c.inFlight == 0 && !c.gaveUp; waitingToRetry {
-			c.pause(ctx, earliest(c.resume, c.nextSweep))
-		} else if c.ticker != nil {
-			c.idle(ctx, earliest(c.ticker.wakeAt(), c.nextSweep))
-		} else {
-			c.idle(ctx, c.nextSweep)
-		}
+		c.wait(ctx)
 	}
 	for c.inFlight > 0 {
 		c.absorb(<-c.results)
 	}
 	for _, b := range c.held {
 		b.release()
+	}
+}
+
+func (c *consumer) wait(ctx context.Context) {
+	retry := c.nextDue
+	if !c.resume.IsZero() && c.inFlight == 0 {
+		retry = earliest(retry, c.resume)
+	}
+	until := c.nextSweep
+	if c.ticker != nil {
+		until = earliest(until, c.ticker.wakeAt())
+	}
+	if retry.IsZero() || c.gaveUp {
+		c.idle(ctx, until)
+	} else {
+		c.pause(ctx, earliest(until, retry))
 	}
 }
 
@@ -105,12 +122,12 @@ func earliest(a, b time.Time) time.Time {
 
 // advance starts all the work that can start now.
 func (c *consumer) advance(ctx context.Context) error {
-	if err := c.sweep(); err != nil {
+	if err := errors.Join(c.promote(), c.sweep()); err != nil {
 		return err
 	}
+	c.watchGrowth()
 	if c.ticker != nil && c.ticker.fire() {
-		waiting, taken := c.stage.inbound.totals()
-		c.due = waiting.Count - taken.Count
+		c.due = c.stage.inbound.ready().Count
 		if err := c.ticker.save(ctx); err != nil {
 			return err
 		}
@@ -119,7 +136,7 @@ func (c *consumer) advance(ctx context.Context) error {
 		if c.gaveUp || c.inFlight > 0 || time.Now().Before(c.resume) {
 			return nil
 		}
-		c.resume, c.line = time.Time{}, line{}
+		c.resume = time.Time{}
 	}
 	for c.stage.Enabled && c.hasFreeTask() && c.hasWork() && c.hasRoom() && ctx.Err() == nil {
 		b, err := c.nextBatch()
@@ -131,20 +148,46 @@ func (c *consumer) advance(ctx context.Context) error {
 	return nil
 }
 
-// hasFreeTask lets a batch that is in doubt run alone, so that nothing is appended behind half of it.
+// runaway is how far over its limit a queue in a cycle may be before the user hears of it.
+const runaway = 1_000_000
+
+func (c *consumer) watchGrowth() {
+	if limit := c.stage.Queue.MaxCount; c.stage.inCycle && !c.warnedOfGrowth && limit > 0 {
+		if held, _ := c.stage.inbound.totals(); held.Count > limit+runaway {
+			c.warnedOfGrowth = true
+			c.stage.log.Warn().Msg("the queue is far over its limit, and nothing is held back inside a cycle; does each round make more FlowFiles?")
+		}
+	}
+}
+
 func (c *consumer) hasFreeTask() bool {
-	return c.inFlight == 0 || c.inFlight < c.stage.width() && !c.replaying && len(c.held) == 0
+	switch {
+	case c.inFlight == 0:
+		c.commits, c.handovers, c.overtaken = line{}, line{}, false
+		return true
+	// A batch that is in doubt runs alone, so that nothing is appended behind half of it.
+	case c.overtaken || c.replaying || len(c.held) > 0:
+		return false
+	}
+	return c.inFlight < c.stage.width() || c.inFlight == 1 && c.mayReadAhead()
+}
+
+// mayReadAhead reports whether a destination has a backlog worth a second batch, which is
+// read while the first is delivered, and delivered while the first is committed.
+func (c *consumer) mayReadAhead() bool {
+	ready := c.stage.inbound.ready()
+	return c.stage.Concurrency == 0 && c.stage.Queue.Order == graph.FirstInFirstOut && c.narrow == 0 &&
+		(ready.Count >= deliveryBatch.count/4 || ready.Size >= transformBatch.size)
 }
 
 func (c *consumer) hasWork() bool {
-	waiting, taken := c.stage.inbound.totals()
-	return len(c.held) > 0 || waiting.Pages > taken.Pages && (c.ticker == nil || c.due > 0)
+	return len(c.held) > 0 || c.stage.inbound.ready().Pages > 0 && (c.ticker == nil || c.due > 0)
 }
 
 func (c *consumer) start(b *batch) {
-	var turn *turn
+	var commit, handover *turn
 	if c.stage.Concurrency == 0 {
-		turn = c.line.next()
+		commit, handover = c.commits.next(), c.handovers.next()
 	}
 	c.due -= b.count()
 	c.inFlight++
@@ -152,9 +195,9 @@ func (c *consumer) start(b *batch) {
 	t := c.begin()
 	c.launch(func() {
 		if destination, ok := c.stage.instance.(component.Destination); ok {
-			c.results <- c.deliver(t, destination, b, turn)
+			c.results <- c.deliver(t, destination, b, handover, commit)
 		} else {
-			c.results <- c.transform(t, b, turn)
+			c.results <- c.transform(t, b, commit)
 		}
 	})
 }
@@ -176,8 +219,10 @@ func (c *consumer) transform(t *txn, b *batch, turn *turn) outcome {
 func (c *consumer) absorb(o outcome) {
 	c.inFlight--
 	c.due += o.kept
+	c.overtaken = c.overtaken || o.kept > 0
 	if o.again {
 		c.held = append(c.held, o.batch)
+		slices.SortFunc(c.held, func(a, b *batch) int { return strings.Compare(a.pages[0].Key, b.pages[0].Key) })
 	}
 	if o.narrow > 0 || o.settled > 0 {
 		c.narrow = o.narrow
@@ -188,8 +233,6 @@ func (c *consumer) absorb(o outcome) {
 	switch {
 	case o.setback == nil && o.settled > 0 && c.resume.IsZero():
 		c.stage.report(nil)
-	case o.setback == nil && o.settled == 0:
-		c.line = line{} // it was a destination's only transaction, and did not commit
 	case o.setback != nil && !errors.Is(o.setback, errOutOfTurn):
 		c.setBack(o.setback, o.tries)
 	}

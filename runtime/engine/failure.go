@@ -24,6 +24,7 @@ func (fr *frame) fail(f *component.FlowFile, cause error) {
 	message := fr.t.engine.describe(cause)
 	e := fr.event(provenance.Route, f)
 	f.Attrs = f.Attrs.Without(component.AttrErrorLine).With(component.AttrErrorMessage, message)
+	fr.stage.countFailure(f)
 	e.Attrs, e.Relationship = f.Attrs, schema.Failure
 	fr.t.record(&e)
 	fr.tally.noteFailure(f, message, 0)
@@ -58,7 +59,7 @@ func (fr *frame) passFailure(f *component.FlowFile, content component.Content) {
 
 func (fr *frame) bury(f *component.FlowFile) {
 	fr.tally.deadLetters++
-	fr.t.enqueue(fr.stage.inbound.dead, f)
+	fr.t.enqueue(pageTarget{queue: fr.stage.inbound.dead}, f)
 }
 
 func (fr *frame) asJSONLines(f *component.FlowFile) (component.Content, error) {
@@ -86,6 +87,7 @@ func (fr *frame) failRecord(parent *component.FlowFile, message string, line int
 	if line > 0 {
 		f.Attrs = f.Attrs.With(component.AttrErrorLine, strconv.Itoa(line))
 	}
+	fr.stage.countFailure(f)
 	content := component.Bytes(source)
 	if f.Content = content; asItCame.Len() > 0 {
 		if f.Content = component.Records(asItCame); fr.stage.failure.Carries == graph.Records {

@@ -112,17 +112,21 @@ func (fr *frame) pass(p *port, f *component.FlowFile) {
 			return
 		}
 	}
-	fr.hand(p.targets[0], f)
+	fr.hand(p, p.targets[0], f)
 	for _, target := range p.targets[1:] {
 		clone := fr.t.childOf(f)
 		fr.noteBirth(provenance.Clone, clone, f, p.Name)
-		fr.hand(target, clone)
+		fr.hand(p, target, clone)
 	}
 }
 
-func (fr *frame) hand(target *stage, f *component.FlowFile) {
+func (fr *frame) hand(p *port, target *stage, f *component.FlowFile) {
+	if p.loopsTo(target) {
+		fr.t.enqueue(pageTarget{target.inbound.delayed, fr.stage.penaltyOf(f)}, f)
+		return
+	}
 	if !target.fused {
-		fr.t.enqueue(target.inbound.arrived, f)
+		fr.t.enqueue(pageTarget{queue: target.inbound.arrived}, f)
 		return
 	}
 	next := &fr.t.frames[target.slot]

@@ -14,6 +14,7 @@ const (
 	laneOldest
 	laneNewest
 	lanePriority
+	laneDelayed // see penalty.go
 )
 
 var sortedLanes = map[graph.Order]flowfile.Lane{
@@ -25,26 +26,38 @@ var sortedLanes = map[graph.Order]flowfile.Lane{
 // Producers always add to arrived, in whole pages. Under any other order than first in,
 // first out, the consumer moves those to a sorted lane before it takes its next batch.
 type inbound struct {
-	arrived, dead, damaged *flowfile.Queue
+	arrived, delayed, dead, damaged *flowfile.Queue
 	// waiting lists the sorted lanes and then arrived, as what was sorted came earlier.
 	waiting []*flowfile.Queue
+	// held is waiting and delayed.
+	held []*flowfile.Queue
 }
 
 func newInbound(store *repos.Store, owner flowfile.Owner) *inbound {
 	lane := func(l flowfile.Lane) *flowfile.Queue { return store.Queue(flowfile.QueueID{Owner: owner, Lane: l}) }
+	held := []*flowfile.Queue{lane(laneDelayed), lane(laneOldest), lane(laneNewest), lane(lanePriority), lane(laneArrived)}
 	return &inbound{
-		arrived: lane(laneArrived), dead: lane(laneDead), damaged: lane(laneDamaged),
-		waiting: []*flowfile.Queue{lane(laneOldest), lane(laneNewest), lane(lanePriority), lane(laneArrived)},
+		arrived: lane(laneArrived), delayed: lane(laneDelayed), dead: lane(laneDead), damaged: lane(laneDamaged),
+		waiting: held[1:], held: held,
 	}
 }
 
-// totals returns what is waiting, and how much of that is being worked on.
+// totals returns what is queued, and how much of that is being worked on.
 func (in *inbound) totals() (all, taken flowfile.Totals) {
-	for _, q := range in.waiting {
+	for _, q := range in.held {
 		a, t := q.Totals()
 		all, taken = all.Add(a), taken.Add(t)
 	}
 	return all, taken
+}
+
+// ready returns what could be taken now.
+func (in *inbound) ready() (free flowfile.Totals) {
+	for _, q := range in.waiting {
+		all, taken := q.Totals()
+		free = free.Add(flowfile.Totals{Pages: all.Pages - taken.Pages, Count: all.Count - taken.Count, Size: all.Size - taken.Size})
+	}
+	return free
 }
 
 // limit is a queue that can hold producers back.
@@ -57,7 +70,7 @@ func (l limit) queues() []*flowfile.Queue {
 	if l.dead {
 		return []*flowfile.Queue{l.stage.inbound.dead}
 	}
-	return l.stage.inbound.waiting
+	return l.stage.inbound.held
 }
 
 func (l limit) reached() bool {

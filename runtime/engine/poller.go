@@ -5,7 +5,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/weir/weir/lang/graph"
 	"github.com/weir/weir/runtime/component"
 )
 
@@ -99,7 +98,7 @@ func (p *poller) Once() bool { return p.engine.options.Once }
 
 func (p *poller) PollAgainIn(wait time.Duration) {
 	when := time.Now().Add(wait)
-	if p.stage.Schedule == (graph.Schedule{Every: p.stage.spec.Every}) && when.Before(p.ticker.due) {
+	if schedule := p.stage.Schedule; !schedule.Explicit && schedule.Cron == "" && when.Before(p.ticker.due) {
 		p.ticker.due = when
 	}
 }

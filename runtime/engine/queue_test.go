@@ -56,12 +56,12 @@ func TestFullCycleKeepsMovingAndHoldsBackOnlyWhatEntersIt(t *testing.T) {
 		e := r.start(`processor "feed" "in" {}
 processor "sink" "a" {
   from = [in.success, b.success]
+  retry { max_backoff = "1s" }
   queue { max_count = 10 }
 }
 processor "update_attribute" "b" {
   from  = [a.failure]
   set   = { again = "'yes'" }
-  every = "1s"
   queue { max_count = 10 }
 }`)
 		time.Sleep(10 * time.Second)
@@ -73,6 +73,53 @@ processor "update_attribute" "b" {
 		healed.Store(true)
 		time.Sleep(time.Minute)
 		require.ElementsMatch(t, numbers(100), r.texts("a"))
+	})
+}
+
+func TestFailureThatIsFedBackWaitsAloneAndLongerEachTime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t)
+		var tries []time.Duration
+		start := time.Now()
+		r.answer = func(_ string, f *component.FlowFile) error {
+			if textOf(f) != "bad" || len(tries) == 6 {
+				return nil
+			}
+			tries = append(tries, time.Since(start)/time.Second)
+			return errors.New("refused")
+		}
+		const flow = `processor "feed" "in" {}
+processor "sink" "out" { from = [in.success, out.failure] }`
+		r.feedAll([]string{"bad", "good"})
+		require.EqualValues(t, 1, r.once(flow).of("out").Queued.Count, "a single run gives up after the attempts")
+		require.Equal(t, []time.Duration{0, 1, 3, 7, 15}, tries)
+		require.Equal(t, start, r.got("out")[0].at)
+
+		time.Sleep(time.Second)
+		require.Zero(t, r.once(flow).of("out").Queued)
+		require.Equal(t, time.Duration(31), tries[5])
+		require.Equal(t, []string{"", "6"}, r.attributes("out", "error.count"))
+	})
+}
+
+func TestSetbackInADeepBacklogKeepsTheOrder(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t)
+		calls := 0
+		r.answer = func(string, *component.FlowFile) error {
+			if calls++; calls%9001 == 0 {
+				return errDown
+			}
+			return nil
+		}
+		r.feed(strings.Join(numbers(50_000), "\n"))
+		r.once(`processor "feed" "in" {}
+processor "split_text" "lines" {
+  from             = [in.success]
+  keep_line_ending = false
+}
+processor "sink" "out" { from = [lines.success] }`)
+		require.Equal(t, numbers(50_000), r.texts("out"))
 	})
 }
 

@@ -45,8 +45,10 @@ func newTicker(r *runner) *ticker {
 			last = tick
 		}
 	}
-	if last.IsZero() {
+	if last.IsZero() { // so that even the first tick is made up for
 		last = k.due
+		k.stampAt(last)
+		s.report(k.save(context.Background()))
 	}
 	k.scheduleAfter(last)
 	return k
@@ -63,6 +65,10 @@ func (k *ticker) sharedKey() string {
 func (k *ticker) stampPrefix() []byte {
 	schedule := k.runner.stage.Schedule
 	return []byte(schedule.Cron + "\n" + schedule.Timezone + "\n")
+}
+
+func (k *ticker) stampAt(tick time.Time) {
+	k.stamp = tick.UTC().AppendFormat(k.stampPrefix(), time.RFC3339Nano)
 }
 
 func (k *ticker) scheduleAfter(last time.Time) {
@@ -91,7 +97,7 @@ func (k *ticker) fire() bool {
 	switch {
 	case k.runner.engine.options.Once:
 	case schedule.Cron != "":
-		k.stamp = now.UTC().AppendFormat(k.stampPrefix(), time.RFC3339Nano)
+		k.stampAt(now)
 		k.scheduleAfter(now)
 	default:
 		if k.due = k.due.Add(schedule.Every); !k.due.After(now) {

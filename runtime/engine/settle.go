@@ -3,7 +3,9 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/weir/weir/lang/graph"
 	"github.com/weir/weir/lang/schema"
 	"github.com/weir/weir/repos/provenance"
 	"github.com/weir/weir/runtime/component"
@@ -12,8 +14,9 @@ import (
 
 var errNoProgress = errors.New("the processor settled none of its FlowFiles")
 
-// deliver shows a batch to a destination, and commits what it settles.
-func (c *consumer) deliver(t *txn, destination component.Destination, b *batch, turn *turn) outcome {
+// deliver shows a batch to a destination, once that has dealt with all of the batch
+// before it, and commits what it settles.
+func (c *consumer) deliver(t *txn, destination component.Destination, b *batch, handover, turn *turn) outcome {
 	d := &delivery{frame: &t.frames[0], consumer: c, batch: b, culprit: -1}
 	clear(d.rejections)
 	t.tx.UseReserve()
@@ -24,11 +27,21 @@ func (c *consumer) deliver(t *txn, destination component.Destination, b *batch, 
 	}
 	d.verdicts = make([]verdict, len(d.arrived))
 	retry := outcome{batch: b, kept: b.count()}
-	if t.err == nil && len(d.arrived) > 0 {
+	if !handover.await() {
+		t.check(errOutOfTurn)
+	}
+	switch {
+	case t.err != nil || len(d.arrived) == 0:
+	case b.intent != nil && int64(len(d.arrived)) < b.count():
+		// The note goes by position, so it does not fit what is left.
+		d.seen = d.arrived
+		d.abandon(errors.New("a part of the batch was damaged while it was being delivered"))
+	default:
 		if err := d.call(destination); err != nil && !d.isolate(err, &retry) {
 			t.check(err)
 		}
 	}
+	handover.pass(t.err == nil && !slices.ContainsFunc(d.verdicts, func(v verdict) bool { return !v.settled }))
 	result := outcome{setback: d.setback, tries: d.tries}
 	if t.err == nil {
 		result.kept = d.settle(byPage)
@@ -54,6 +67,13 @@ func (d *delivery) call(destination component.Destination) (err error) {
 	d.seen = d.arrived
 	if limit := d.batch.limit; limit > 0 && limit < len(d.seen) {
 		d.seen = d.seen[:limit]
+	}
+	if d.stage.spec.Takes == graph.Bytes {
+		// A writer must find the bytes that came before its records already at the destination.
+		form := d.seen[0].Content.IsRecords()
+		if end := slices.IndexFunc(d.seen, func(f *component.FlowFile) bool { return f.Content.IsRecords() != form }); end > 0 {
+			d.seen = d.seen[:end]
+		}
 	}
 	if d.stage.spec.Takes == "" {
 		d.seen = append([]*component.FlowFile(nil), d.seen...)
@@ -83,9 +103,7 @@ func (d *delivery) isolate(err error, retry *outcome) bool {
 		d.batch.condemn(d.seen[d.culprit], d.cause)
 		retry.again = true
 	case intended:
-		for i := range d.seen {
-			d.verdicts[i] = verdict{settled: true, failure: fmt.Errorf("%w; the FlowFile may have been delivered", err)}
-		}
+		d.abandon(err)
 		return true
 	case unreadable && d.culprit > 0:
 		retry.narrow = d.culprit
@@ -96,6 +114,13 @@ func (d *delivery) isolate(err error, retry *outcome) bool {
 		return true
 	}
 	return false
+}
+
+// abandon fails a batch whose outcome nobody can find out any more.
+func (d *delivery) abandon(cause error) {
+	for i := range d.seen {
+		d.verdicts[i] = verdict{settled: true, failure: fmt.Errorf("%w; the FlowFile may have been delivered", cause)}
+	}
 }
 
 // settle acts on the verdicts, and returns how many FlowFiles stay queued.
@@ -134,6 +159,9 @@ func (d *delivery) settle(byPage [][]*component.FlowFile) (kept int64) {
 			d.note(provenance.Send, f, "", redacted)
 		}
 		rejected := d.passRejections(f)
+		if rejected != nil && f.Content.IsRecords() {
+			d.tally.records -= int64(rejected.count)
+		}
 		if f = d.seen[i]; d.fitFor(success, f, rejected) {
 			d.note(provenance.ContentModified, f, success.Name, "")
 		}

@@ -28,7 +28,8 @@ type stage struct {
 	ports   []*port
 	failure *port // also where the processor has no such relationship
 
-	fused bool
+	inCycle bool
+	fused   bool
 	// streamed marks a fused RecordStep that takes records from a RecordStep as they come.
 	streamed bool
 	// head starts the transactions that this stage runs in; slot is its place in them.
@@ -46,6 +47,8 @@ type stage struct {
 type port struct {
 	graph.Output
 	targets []*stage
+	// looping lists those through which a failure comes round again.
+	looping []*stage
 }
 
 // portIndex finds a relationship. An unknown one is a fault of the processor, and fails

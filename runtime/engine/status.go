@@ -87,7 +87,7 @@ func (s *stage) status() ProcessorStatus {
 		Queued:  amountOf(queued), InFlight: amountOf(inFlight), DeadLetters: amountOf(dead), Damaged: amountOf(damaged),
 		Problem: problem, Unfinished: unfinished,
 	}
-	if s.Enabled {
+	if s.Enabled && (s.spec.Listens || s.runner != nil && s.runner.wantsRoom.Load()) {
 		status.BlockedBy = s.gate.closedBy()
 	}
 	return status

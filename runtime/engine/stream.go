@@ -211,7 +211,7 @@ func (s *stream) finishOutput(p *port, out *streamOutput) {
 			s.noteBirth(provenance.Clone, f, result, p.Name)
 		}
 		if !target.streamed {
-			s.hand(target, f)
+			s.hand(p, target, f)
 			continue
 		}
 		next := s.t.frames[target.slot].stream

@@ -29,7 +29,7 @@ type txn struct {
 
 	frames         []frame // by the slot of their stage
 	tallies        []tally // the same
-	pages          map[*flowfile.Queue]*stored.PageBuilder
+	pages          map[pageTarget]*stored.PageBuilder
 	events         provenance.Builder
 	block          []byte
 	keeper         *stored.Writer
@@ -46,7 +46,7 @@ func (r *runner) begin() *txn {
 		chain := r.stage.chain
 		t = &txn{
 			engine: r.engine, head: r.stage, frames: make([]frame, len(chain)), tallies: make([]tally, len(chain)),
-			pages: map[*flowfile.Queue]*stored.PageBuilder{}, keeper: stored.NewWriter(nil),
+			pages: map[pageTarget]*stored.PageBuilder{}, keeper: stored.NewWriter(nil),
 		}
 		for i, s := range chain {
 			t.frames[i] = frame{t: t, stage: s, tally: &t.tallies[i]}
@@ -117,25 +117,35 @@ func (t *txn) sealEvents() {
 	}
 }
 
-func (t *txn) enqueue(q *flowfile.Queue, f *component.FlowFile) {
+// pageTarget is what the FlowFiles of a page have in common.
+type pageTarget struct {
+	queue   *flowfile.Queue
+	penalty penalty
+}
+
+func (t *txn) enqueue(to pageTarget, f *component.FlowFile) {
 	if !t.check(t.keeper.Keep(&f.Content)) {
 		return
 	}
-	page := t.pages[q]
+	page := t.pages[to]
 	if page == nil {
 		page = new(stored.PageBuilder)
-		t.pages[q] = page
+		t.pages[to] = page
 	}
 	if page.Add(f); page.Full() {
-		t.check(stored.Classify(t.tx.Add(q, nil, page.Seal())))
+		t.sealPage(to, page)
 	}
+}
+
+func (t *txn) sealPage(to pageTarget, page *stored.PageBuilder) {
+	t.check(stored.Classify(t.tx.Add(to.queue, to.penalty.rank(), page.Seal())))
 }
 
 // seal hands the open pages and events to the store's transaction.
 func (t *txn) seal() {
-	for q, page := range t.pages {
+	for to, page := range t.pages {
 		if !page.Empty() {
-			t.check(stored.Classify(t.tx.Add(q, nil, page.Seal())))
+			t.sealPage(to, page)
 		}
 	}
 	t.sealEvents()

@@ -23,6 +23,15 @@ func (e *Engine) wire() {
 		}
 		s.fused = !e.options.NoFusion && s.canFuse()
 	}
+	cycles := findCycles(e.stages)
+	for _, s := range e.stages {
+		for _, target := range s.failure.targets {
+			if cycles[target] == cycles[s] {
+				s.failure.looping, target.fused = append(s.failure.looping, target), false
+			}
+		}
+		s.inCycle = len(cycles[s].members) > 1 || slices.Contains(s.successors(), s)
+	}
 	for _, s := range e.stages {
 		if !s.fused {
 			s.join(s)
@@ -34,7 +43,6 @@ func (e *Engine) wire() {
 			s.join(s)
 		}
 	}
-	cycles := findCycles(e.stages)
 	for _, s := range e.stages {
 		if !s.fused {
 			s.gate = s.findGate(cycles)
@@ -125,10 +133,10 @@ func (e *Engine) watchQueues() {
 		}
 	}
 	for _, s := range e.stages {
-		for _, q := range append([]*flowfile.Queue{s.inbound.dead}, s.inbound.waiting...) {
+		for _, q := range append([]*flowfile.Queue{s.inbound.dead}, s.inbound.held...) {
 			waiting := producers[q]
 			q.Watch(func() {
-				if q == s.inbound.arrived && s.runner != nil {
+				if (q == s.inbound.arrived || q == s.inbound.delayed) && s.runner != nil {
 					s.runner.wake()
 				}
 				for _, r := range waiting {

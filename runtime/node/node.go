@@ -10,11 +10,13 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/rs/zerolog"
 
 	"github.com/weir/weir/lang/graph"
 	"github.com/weir/weir/raftstate"
 	"github.com/weir/weir/repos"
+	"github.com/weir/weir/repos/disk"
 	"github.com/weir/weir/runtime/component"
 	"github.com/weir/weir/runtime/engine"
 	"github.com/weir/weir/runtime/secrets"
@@ -104,7 +106,7 @@ func makeDataDir(dir string) error {
 	if _, err := os.Stat(dir); !errors.Is(err, os.ErrNotExist) {
 		return err
 	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if err := disk.MakeDir(vfs.Default, dir); err != nil {
 		return err
 	}
 	return os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o600)
