@@ -40,10 +40,15 @@ tasks:
   soak:
     desc: Run the long tests behind docs/guarantees.md
     cmds:
+      - task: soak:simulation
       - task: soak:kills
       - task: soak:disk
       - task: soak:sizes
       - task: soak:fuzz
+
+  soak:simulation:
+    desc: Survive 10,000 simulated power cuts (task soak:simulation -- -first-seed N)
+    cmd: go test ./runtime/engine/simulation -v -count 1 -timeout 1h -cuts 10000 {{.CLI_ARGS}}
 
   soak:kills:
     desc: Kill the binary 200 times (task soak:kills -- -seed N)
