@@ -41,6 +41,14 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+// dependOnSources keeps "go test" from reusing a result after weir has changed: its cache
+// knows of the files that a test has looked at, and not of those that a child has built.
+var dependOnSources = sync.OnceFunc(func() {
+	for _, dir := range []string{"go.mod", "cmd/weir", "lang", "raftstate", "repos", "runtime"} {
+		project{dir: "../.."}.sizeOf(dir)
+	}
+})
+
 // project is a directory that holds one of the flows in testdata.
 type project struct {
 	t   *testing.T
@@ -48,6 +56,7 @@ type project struct {
 }
 
 func newProject(t *testing.T, flow string) project {
+	dependOnSources()
 	p := project{t, t.TempDir()}
 	source, err := os.ReadFile(filepath.Join("testdata", flow+".hcl"))
 	require.NoError(t, err)
