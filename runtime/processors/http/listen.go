@@ -2,17 +2,12 @@
 package http
 
 import (
-	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
-	"log"
 	"net"
 	"net/http"
-	"net/url"
 	"strconv"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -29,8 +24,9 @@ const (
 	idleTimeout  = 2 * time.Minute
 	// stopGrace is how long a stopping listener waits for the calls that it has begun.
 	stopGrace = 10 * time.Second
-	// maxHeaderBytes keeps all that can become an attribute within the limits on those.
-	maxHeaderBytes = component.MaxAttributeBytes / 4
+	// maxHeaderBytes is each connection's buffer. It keeps all that can become an attribute
+	// within the limits on those.
+	maxHeaderBytes = 32 << 10
 
 	attrRemoteAddress = "http.remote.address"
 	attrQuery         = "http.query"
@@ -77,7 +73,7 @@ func ListenDefinition() component.Definition {
 			"| 400, 408 | The body was cut short, or stalled for 30 seconds. Nothing was kept. |\n" +
 			"| 404, 405 | Another path, or another method. |\n" +
 			"| 413 | The body is larger than `max_body_size`. |\n" +
-			"| 431 | The request line and the headers are larger than 64 KiB. |\n" +
+			"| 431 | The request line and the headers are larger than 32 KiB. |\n" +
 			"| 503 | A queue downstream or the disk is full, or weir is stopping. Send it again after `Retry-After`. |\n\n" +
 			"A client that gets no answer cannot know whether its body was kept, and sending it again may repeat it.",
 		Example: `flow "events" {
@@ -133,46 +129,6 @@ func (l *listener) Listen() (err error) {
 	return err
 }
 
-func (l *listener) Serve(ctx context.Context, in component.Inbox) error {
-	uri := (&url.URL{Scheme: "http", Host: l.port.Addr().String(), Path: l.config.Path}).String()
-	var connections sync.WaitGroup
-	server := &http.Server{
-		Handler:        &handler{listener: l, in: in, stopping: ctx.Done(), uri: uri},
-		ReadTimeout:    l.stall,
-		IdleTimeout:    idleTimeout,
-		MaxHeaderBytes: maxHeaderBytes,
-		ErrorLog:       log.New(warnings{l.log}, "", 0),
-		ConnState: func(_ net.Conn, state http.ConnState) {
-			switch state {
-			case http.StateNew:
-				connections.Add(1)
-			case http.StateClosed:
-				connections.Done()
-			}
-		},
-	}
-	l.log.Info().Str("url", uri).Msg("listening")
-	var failure error
-	served := make(chan struct{})
-	go func() { failure = server.Serve(l.port); close(served) }()
-	select {
-	case <-served:
-	case <-ctx.Done():
-	}
-
-	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopGrace)
-	defer cancel()
-	if server.Shutdown(grace) != nil {
-		_ = server.Close() // the clients that are cut off have had no answer, and send again
-	}
-	<-served
-	connections.Wait() // so that no handler uses the inbox afterwards
-	if errors.Is(failure, http.ErrServerClosed) {
-		return nil
-	}
-	return fmt.Errorf("serving %s: %w", uri, failure)
-}
-
 // Close frees a port that was opened but never served.
 func (l *listener) Close() error {
 	if l.port == nil {
@@ -182,11 +138,4 @@ func (l *listener) Close() error {
 		return err
 	}
 	return nil
-}
-
-type warnings struct{ log zerolog.Logger }
-
-func (w warnings) Write(line []byte) (int, error) {
-	w.log.Warn().Msg(strings.TrimSpace(string(line)))
-	return len(line), nil
 }

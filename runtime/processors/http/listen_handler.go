@@ -1,17 +1,19 @@
 package http
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"mime"
-	"net"
 	"net/http"
 	"os"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/valyala/fasthttp"
 
 	"github.com/weir/weir/runtime/component"
 )
@@ -46,35 +48,57 @@ type handler struct {
 	uri      string
 }
 
-func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if err := h.accept(w, r); err != nil {
-		h.refuse(w, err)
+func (h *handler) serve(call *fasthttp.RequestCtx) {
+	err := h.check(call)
+	if err == nil {
+		err = h.in.Accept(func(large component.ContentWriter) (arrival component.Arrival, err error) {
+			if length := call.Request.Header.ContentLength(); length >= 0 && length <= pieceBytes {
+				arrival.Content, err = readSmall(call, length)
+			} else {
+				arrival.Content, err = h.stream(call, large)
+			}
+			arrival.Attrs, arrival.From = h.attributes(call), h.uri
+			return arrival, err
+		})
+	}
+	if err != nil {
+		h.refuse(call, err)
 	}
 }
 
-func (h *handler) accept(w http.ResponseWriter, r *http.Request) error {
+// beforeBody sends a request that is too large through expect. Otherwise the server
+// would wait for the start of its body first.
+func (h *handler) beforeBody(headers *fasthttp.RequestHeader) fasthttp.RequestConfig {
+	if headers.ContentLength() > int(h.config.MaxBodySize) {
+		headers.Set("Expect", "100-continue")
+	}
+	return fasthttp.RequestConfig{}
+}
+
+// expect spares a client that asks first the sending of a body that would be refused.
+func (h *handler) expect(call *fasthttp.RequestCtx) int {
+	if err := h.check(call); err != nil {
+		h.refuse(call, err)
+		return call.Response.StatusCode()
+	}
+	return http.StatusContinue
+}
+
+func (h *handler) check(call *fasthttp.RequestCtx) error {
 	switch {
-	case r.URL.Path != h.config.Path:
+	case string(call.Path()) != h.config.Path:
 		return errNoSuchPath
-	case r.Method != http.MethodPost && r.Method != http.MethodPut:
+	case !call.IsPost() && !call.IsPut():
 		return errMethod
-	case r.ContentLength > int64(h.config.MaxBodySize):
+	case call.Request.Header.ContentLength() > int(h.config.MaxBodySize):
 		return h.tooLarge()
 	case h.isStopping():
 		return errStopping
 	}
-	return h.in.Accept(func(large component.ContentWriter) (arrival component.Arrival, err error) {
-		if r.ContentLength >= 0 && r.ContentLength <= pieceBytes {
-			arrival.Content, err = readSmall(r)
-		} else {
-			arrival.Content, err = h.stream(w, r, large)
-		}
-		arrival.Attrs, arrival.From = h.attributes(r), h.uri
-		return arrival, err
-	})
+	return nil
 }
 
-func (h *handler) refuse(w http.ResponseWriter, err error) {
+func (h *handler) refuse(call *fasthttp.RequestCtx, err error) {
 	answer, ok := errors.AsType[*refusal](err)
 	switch {
 	case ok:
@@ -86,15 +110,18 @@ func (h *handler) refuse(w http.ResponseWriter, err error) {
 		h.log.Error().Err(err).Msg("cannot store a request's body")
 		answer = errNotStored
 	}
+	call.Error(answer.reason+"\n", answer.status)
 	switch answer.status {
 	case http.StatusServiceUnavailable:
-		w.Header().Set("Retry-After", "1")
+		call.Response.Header.Set("Retry-After", "1")
 	case http.StatusMethodNotAllowed:
-		w.Header().Set("Allow", "POST, PUT")
-	case http.StatusRequestEntityTooLarge, http.StatusRequestTimeout:
-		w.Header().Set("Connection", "close") // or the server reads on before it answers
+		call.Response.Header.Set("Allow", "POST, PUT")
 	}
-	http.Error(w, answer.reason, answer.status)
+	// A short body is skipped, and the connection serves on.
+	if length := call.Request.Header.ContentLength(); length < 0 || length > pieceBytes || answer == errStalled || answer == errCutShort {
+		call.SetConnectionClose()
+		call.Conn().(*connection).refused.Store(true)
+	}
 }
 
 func (h *handler) tooLarge() error {
@@ -110,27 +137,30 @@ func (h *handler) isStopping() bool {
 	}
 }
 
-func readSmall(r *http.Request) (component.Content, error) {
-	body := make([]byte, r.ContentLength)
-	if _, err := io.ReadFull(r.Body, body); err != nil {
+func readSmall(call *fasthttp.RequestCtx, length int) (component.Content, error) {
+	body := make([]byte, length)
+	if _, err := io.ReadFull(call.RequestBodyStream(), body); err != nil {
 		return component.Content{}, readRefusal(err)
 	}
 	return component.Bytes(body), nil
 }
 
-func (h *handler) stream(w http.ResponseWriter, r *http.Request, into component.ContentWriter) (component.Content, error) {
+func (h *handler) stream(call *fasthttp.RequestCtx, into component.ContentWriter) (component.Content, error) {
 	piece := pieces.Get().(*[pieceBytes]byte)
 	defer pieces.Put(piece)
-	connection := http.NewResponseController(w)
+	body, promised := call.RequestBodyStream(), int64(call.Request.Header.ContentLength())
+	if body == nil {
+		return component.Content{}, nil
+	}
 	for total, renewAt := int64(0), int64(pieceBytes); ; {
-		n, readErr := r.Body.Read(piece[:])
+		n, readErr := body.Read(piece[:])
 		if total += int64(n); total > int64(h.config.MaxBodySize) {
 			return component.Content{}, h.tooLarge()
 		}
 		_, err := into.Write(piece[:n])
 		switch {
 		case err != nil:
-		case readErr == io.EOF:
+		case readErr == io.EOF && total >= promised: // the server reports a body that is cut short as ended
 			return into.Finish()
 		case readErr != nil:
 			err = readRefusal(readErr)
@@ -138,7 +168,7 @@ func (h *handler) stream(w http.ResponseWriter, r *http.Request, into component.
 			err = errStopping
 		case total >= renewAt: // a whole piece earns more time, and a trickle does not
 			renewAt = total + pieceBytes
-			err = connection.SetReadDeadline(time.Now().Add(h.stall))
+			err = call.Conn().SetReadDeadline(time.Now().Add(h.stall))
 		}
 		if err != nil {
 			return component.Content{}, err
@@ -153,28 +183,26 @@ func readRefusal(err error) error {
 	return errCutShort
 }
 
-func (h *handler) attributes(r *http.Request) (attrs component.Attrs) {
-	host, _, _ := net.SplitHostPort(r.RemoteAddr) // a TCP address has a port
-	attrs = attrs.With(attrRemoteAddress, host)
-	if values := r.Header["Content-Type"]; len(values) > 0 {
-		attrs = attrs.With(component.AttrMIMEType, values[0])
+func (h *handler) attributes(call *fasthttp.RequestCtx) (attrs component.Attrs) {
+	headers := &call.Request.Header
+	attrs = attrs.With(attrRemoteAddress, call.Conn().(*connection).host)
+	if mimeType := headers.ContentType(); len(mimeType) > 0 {
+		attrs = attrs.With(component.AttrMIMEType, string(mimeType))
 	}
-	if r.URL.RawQuery != "" {
-		attrs = attrs.With(attrQuery, r.URL.RawQuery)
+	if query := call.URI().QueryString(); len(query) > 0 {
+		attrs = attrs.With(attrQuery, string(query))
 	}
 	for _, header := range h.headers {
-		if values := r.Header[header.key]; len(values) > 0 {
-			attrs = attrs.With(header.attribute, strings.Join(values, ", "))
-		} else if header.key == "Host" { // which the server takes out of the headers
-			attrs = attrs.With(header.attribute, r.Host)
+		if values := headers.PeekAll(header.key); len(values) > 0 {
+			attrs = attrs.With(header.attribute, string(bytes.Join(values, []byte(", "))))
 		}
 	}
-	return attrs.With(component.AttrFilename, h.filename(r))
+	return attrs.With(component.AttrFilename, h.filename(headers))
 }
 
-func (h *handler) filename(r *http.Request) string {
-	if values := r.Header["Content-Disposition"]; len(values) > 0 {
-		_, parameters, _ := mime.ParseMediaType(values[0]) // a malformed one names nothing
+func (h *handler) filename(headers *fasthttp.RequestHeader) string {
+	if disposition := headers.Peek("Content-Disposition"); len(disposition) > 0 {
+		_, parameters, _ := mime.ParseMediaType(string(disposition)) // a malformed one names nothing
 		name := parameters["filename"]
 		if name = name[strings.LastIndexAny(name, `/\`)+1:]; strings.Trim(name, ".") != "" {
 			return name

@@ -112,6 +112,35 @@ func TestRefusedRequestsLeaveNothing(t *testing.T) {
 	require.Empty(t, in.Take())
 }
 
+func TestConnectionServesOnAfterARefusal(t *testing.T) {
+	in := &processortest.Intake{}
+	s := serve(t, in, stallTimeout)
+	const smuggled = "POST /in HTTP/1.1\r\nHost: test\r\nContent-Length: 1\r\n\r\nx"
+	body := strings.Repeat(smuggled, 500)
+	conn := s.send("POST /other", fmt.Sprint("Content-Length: ", len(body)), body)
+	require.Equal(t, 404, s.status(conn))
+	_, err := io.WriteString(conn, strings.Replace(smuggled, "\r\nx", "\r\ny", 1))
+	require.NoError(t, err)
+	require.Equal(t, 200, s.status(conn))
+	taken := in.Take()
+	require.Len(t, taken, 1, "the refused body is not read as requests")
+	require.Equal(t, "y", taken[0].Content)
+}
+
+func TestClientThatSendsTooMuchGetsToReadTheRefusal(t *testing.T) {
+	s := serve(t, &processortest.Intake{}, stallTimeout)
+	require.Equal(t, 413, s.status(s.send("POST /in", fmt.Sprint("Content-Length: ", 8*limit), strings.Repeat("x", 8*limit))))
+	require.Equal(t, 431, s.status(s.send("POST /in", "X-Trace: "+strings.Repeat("x", maxHeaderBytes), "")))
+}
+
+func TestFormIsKeptAsItWasSent(t *testing.T) {
+	in := &processortest.Intake{}
+	s := serve(t, in, stallTimeout)
+	const form = "--b\r\nContent-Disposition: form-data; name=\"a\"\r\n\r\n1\r\n--b--\r\n"
+	require.Equal(t, 200, s.status(s.send("POST /in", fmt.Sprint("Content-Type: multipart/form-data; boundary=b\nContent-Length: ", len(form)), form)))
+	require.Equal(t, form, in.Take()[0].Content)
+}
+
 func TestStalledBodyTimesOut(t *testing.T) {
 	in := &processortest.Intake{}
 	s := serve(t, in, 300*time.Millisecond)
