@@ -108,6 +108,8 @@ type getter struct {
 	namesAtOnce int
 	onMoment    func(moment)
 
+	// checkedRoot is the directoryID of the root when it was last found fit to read.
+	checkedRoot uint64
 	// free says that the last poll found no claim.
 	free bool
 	// warned holds the last poll's problems, so that a lasting one is logged once.

@@ -21,12 +21,17 @@ func (p *poll) list() error {
 		return fmt.Errorf("the directory %s does not exist", p.root)
 	case err != nil:
 		return fmt.Errorf("cannot list the directory: %w", err)
+	}
+	p.rootID, p.rootEmpty = directoryID(p.root), len(entries) == 0
+	// These checks would be most of an idle poll.
+	switch {
+	case p.rootID > 1 && p.rootID == p.checkedRoot:
 	case p.isInDataDir(p.root):
 		return fmt.Errorf("the directory %s is inside weir's own data directory", p.root)
 	case isSameFile(p.root, p.moveTo):
 		return fmt.Errorf("move_to is the directory that is read, %s", p.root)
 	}
-	p.rootID, p.rootEmpty = directoryID(p.root), len(entries) == 0
+	p.checkedRoot = p.rootID
 	return p.listDirectory("", entries, more)
 }
 

@@ -3,7 +3,9 @@ package file
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
+	"os"
 	"sync/atomic"
 	"syscall"
 
@@ -83,6 +85,9 @@ func newPutter(config *putConfig, setup component.Setup) (*putter, error) {
 }
 
 func (p *putter) Deliver(ctx context.Context, d component.Delivery, batch []*component.FlowFile) error {
+	if err := p.checkDirectory(); err != nil {
+		return err
+	}
 	attempt := putAttempt{putter: p, d: d, changed: changedDirectories{}}
 	if earlier := d.Intent(); earlier != nil {
 		if err := attempt.note.decode(earlier); err != nil {
@@ -120,6 +125,16 @@ func (p *putter) Deliver(ctx context.Context, d component.Delivery, batch []*com
 		attempt.settle()
 	}
 	return err
+}
+
+// checkDirectory holds the data back while a file stands where the path's literal
+// directory should be, since no FlowFile is to blame for that.
+func (p *putter) checkDirectory() error {
+	dir := p.setup.Path(p.config.Path.Directory())
+	if info, err := os.Stat(dir); errors.Is(err, syscall.ENOTDIR) || err == nil && !info.IsDir() {
+		return unavailable(fmt.Errorf("cannot make the directory %s, because a file is in its way", dir))
+	}
+	return nil
 }
 
 // plan resolves the paths once, since a template may read the clock. It covers as
