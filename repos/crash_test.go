@@ -6,12 +6,17 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
+	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 	"github.com/stretchr/testify/require"
 
 	"github.com/weir/weir/repos"
+	"github.com/weir/weir/repos/disk"
 	"github.com/weir/weir/repos/disktest"
 	"github.com/weir/weir/repos/flowfile"
 )
@@ -59,6 +64,29 @@ func TestRecoverySurvivesAPowerCutOfItsOwn(t *testing.T) {
 		func(n *node) { require.Equal(t, names, n.read(1)) })
 }
 
+func TestOldBytesInAReusedLogAreNotTakenForDamage(t *testing.T) {
+	for seed := range uint64(4) {
+		n := start(t, 0, repos.Options{})
+		var reused atomic.Bool
+		n.disk.SetHook(func(op disktest.Op) error {
+			reused.CompareAndSwap(false, op.Kind == disktest.Rename && path.Ext(op.Path) == ".log")
+			return nil
+		})
+		for !reused.Load() {
+			require.NoError(t, errors.Join(n.putInline(2), n.drain(2)))
+		}
+		names := n.fill(1, 3, 0)
+		n.stopAfter(2 + 3*int(seed))
+		for n.putInline(2) == nil {
+			continue
+		}
+		n.cutPower(70, seed)
+		require.Equal(t, names, n.read(1))
+		require.NotContains(t, n.log.String(), "damaged")
+		n.kill()
+	}
+}
+
 func TestMarkerNeverOutlivesTheManifestItNames(t *testing.T) {
 	n := start(t, 0, repos.Options{})
 	n.stop()
@@ -99,6 +127,37 @@ func TestPowerCutDuringCleanUpKeepsWhatIsQueued(t *testing.T) {
 			left, _ := n.files("content", "0*.[cp]*")
 			require.Empty(t, left)
 		})
+}
+
+func TestCompactionKeepsWhatAnUnsyncedCommitDrops(t *testing.T) {
+	var holdSyncs atomic.Bool
+	held, release := make(chan struct{}), make(chan struct{})
+	n := &node{t: t, disk: disktest.New(0)}
+	var err error
+	n.Store, err = repos.Open(repos.Options{Dir: dataDir, SegmentBytes: 1000, FS: errorfs.Wrap(n.disk, errorfs.InjectorFunc(func(op errorfs.Op) error {
+		if op.Kind == errorfs.OpFileSyncData && path.Ext(op.Path) == ".log" && holdSyncs.Swap(false) {
+			close(held)
+			<-release
+		}
+		return nil
+	}))})
+	require.NoError(t, err)
+	defer n.kill()
+	require.NoError(t, errors.Join(n.put("stuck", 10, 1), n.put("leaving", 10, 2), n.put("passing", 5000, 3), n.put("next", 10, 1), n.drain(3)))
+
+	holdSyncs.Store(true)
+	var work sync.WaitGroup
+	work.Go(func() { _ = n.drain(2) })
+	<-held
+	n.await("the drop is visible", func() bool { live, _ := n.Extents(0); return len(live) <= 1 })
+	work.Go(func() { _ = n.Tidy() })
+	time.Sleep(50 * time.Millisecond) // for a compaction that would not wait
+	require.NoError(t, disk.SyncDir(n.disk, dataDir+"/content"))
+	n.disk.Stop()
+	close(release)
+	work.Wait()
+	n.cutPower(0, 0)
+	require.Equal(t, []string{"leaving"}, n.read(2))
 }
 
 func TestEventsAreFiledOnceThroughAPowerCut(t *testing.T) {

@@ -3,7 +3,6 @@ package repos_test
 import (
 	"bytes"
 	"errors"
-	"path"
 	"slices"
 	"testing"
 
@@ -123,70 +122,6 @@ func TestDataOfALostNameGoesToNoOtherProcessor(t *testing.T) {
 	after, err := n.Owners("another")
 	require.NoError(t, err)
 	require.Equal(t, map[string]flowfile.Owner{"lost/1": 1, "another": 2}, after)
-}
-
-func TestDamagedManifestIsRefusedAndNothingIsDeleted(t *testing.T) {
-	n := start(t, 0, repos.Options{})
-	n.fill(1, 3, 100)
-	n.restart()
-	n.stop()
-	manifest, whole := n.lastFile("flowfile", "MANIFEST*"), n.disk
-	for offset := range n.readFile(manifest) {
-		m := &node{t: t, disk: whole.AfterPowerCut(0, nil)}
-		m.flipBit(manifest, offset)
-		before := m.disk.Sizes(dataDir)
-		requireDamage(t, m.open(), manifest)
-		require.Equal(t, before, m.disk.Sizes(dataDir))
-	}
-}
-
-func TestMissingFilesOfPebbleAreRefused(t *testing.T) {
-	for _, pattern := range []string{"marker.manifest*", "MANIFEST*", "*.sst"} {
-		n := start(t, 0, repos.Options{})
-		n.fill(1, 3, 100)
-		n.restart()
-		n.stop()
-		file := n.lastFile("flowfile", pattern)
-		require.NoError(t, n.disk.Remove(file))
-		require.ErrorContains(t, n.open(), path.Base(file)[:6])
-	}
-}
-
-// damageTable damages pages of the first queue, and returns those of the second.
-func (n *node) damageTable() (table string, others []string) {
-	n.fill(1, 1500, 0)
-	others = n.fill(2, 500, 0)
-	n.restart()
-	n.stop()
-	table = n.lastFile("flowfile", "*.sst")
-	n.flipBit(table, len(n.readFile(table))/3)
-	return table, others
-}
-
-func TestDamagedTableStopsTheNodeRatherThanHangIt(t *testing.T) {
-	n := start(t, 0, repos.Options{})
-	table, _ := n.damageTable()
-	require.NoError(t, n.open())
-	var err error
-	for i := 0; i < 5000 && err == nil; i++ {
-		err = n.putInline(2)
-	}
-	if err != nil {
-		requireDamage(t, err, table)
-	}
-	t.Log(err, n.log.String(), n.disk.Sizes(dataDir))
-}
-
-func TestDamagedTableHoldsUpOnlyWhatItHolds(t *testing.T) {
-	n := start(t, 0, repos.Options{})
-	table, others := n.damageTable()
-	require.NoError(t, n.open())
-	_, err := n.take(1)
-	requireDamage(t, err, table)
-	require.Contains(t, n.log.String(), table)
-	require.NoError(t, n.put("next", 0, 2))
-	require.Equal(t, append(others, "next"), n.read(2))
-	require.NoError(t, n.Err())
 }
 
 func TestDamagedContentIsNeverPassedOn(t *testing.T) {

@@ -64,7 +64,11 @@ func (s *Store) pebbleEvents() *pebble.EventListener {
 		}
 	}
 	return &pebble.EventListener{
-		BackgroundError: func(err error) { pebbleLog{s}.Errorf("%v", err) },
+		BackgroundError: func(err error) {
+			if pebble.ExtractDataCorruptionInfo(err) == nil { // that is reported once, below
+				pebbleLog{s}.Errorf("%v", err)
+			}
+		},
 		DataCorruption: func(info pebble.DataCorruptionInfo) {
 			err := flowfile.DamagedTable(info)
 			if known := damage.Swap(&err); known == nil || (*known).Error() != err.Error() {

@@ -1,6 +1,8 @@
 package disktest
 
 import (
+	"bytes"
+	"cmp"
 	"io/fs"
 	"syscall"
 
@@ -12,7 +14,7 @@ type file struct {
 	disk       *Disk
 	name       string
 	taken      *int64
-	position   int64
+	written    int64 // in one run from the start
 	syncFailed bool
 }
 
@@ -41,25 +43,20 @@ func (f *file) allocate(offset, length int64) (int64, error) {
 	return length, nil
 }
 
-func (f *file) write(p []byte, offset int64, write func([]byte) (int, error)) (n int, err error) {
+func (f *file) Write(p []byte) (int, error) { return f.WriteAt(p, f.written) }
+
+func (f *file) WriteAt(p []byte, offset int64) (n int, err error) {
 	err = f.disk.do(Write, f.name, func() error {
 		fits, full := f.allocate(offset, int64(len(p)))
-		if n, err = write(p[:fits]); err != nil {
-			return err
+		if offset == f.written { // the memory file's WriteAt grows it a byte at a time
+			n, err = f.File.Write(bytes.Clone(p[:fits]))
+			f.written += int64(n)
+		} else {
+			n, err = f.File.WriteAt(p[:fits], offset)
 		}
-		return full
+		return cmp.Or(err, full)
 	})
 	return n, err
-}
-
-func (f *file) Write(p []byte) (int, error) {
-	n, err := f.write(p, f.position, f.File.Write)
-	f.position += int64(n)
-	return n, err
-}
-
-func (f *file) WriteAt(p []byte, offset int64) (int, error) {
-	return f.write(p, offset, func(p []byte) (int, error) { return f.File.WriteAt(p, offset) })
 }
 
 func (f *file) Preallocate(offset, length int64) error {

@@ -1,6 +1,7 @@
 package flowfile
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -15,16 +16,10 @@ import (
 	"github.com/weir/weir/repos/wire"
 )
 
-// reindexMark is there from before a log is salvaged until the index fits the pages again.
+// reindexMark is there from before a file is salvaged until the index fits the pages again.
 const reindexMark = "weir-reindex"
 
 const remedy = "Nothing was changed; restore the data directory, or move it aside to start with empty queues"
-
-// DamagedTable describes a table that failed its checksum.
-func DamagedTable(info pebble.DataCorruptionInfo) error {
-	return fmt.Errorf("%w: a part of %s cannot be read, and what is queued there cannot move: %v",
-		wire.ErrDamaged, info.Path, info.Details) //nolint:errorlint // Pebble's own marks would be explained again
-}
 
 // explain marks what Pebble calls corruption as damage.
 func explain(err error) error {
@@ -47,9 +42,9 @@ type inspection struct {
 	dir string
 }
 
-// logs refuses a damaged manifest and salvages damaged write-ahead logs. It returns
-// whether the index must be rebuilt.
-func (x inspection) logs() (salvaged bool, err error) {
+// run refuses a damaged manifest, and salvages damaged write-ahead logs and tables. It
+// returns whether the index must be rebuilt.
+func (x inspection) run() (salvaged bool, err error) {
 	found, err := pebble.Peek(x.dir, x.FS)
 	if err != nil {
 		return false, err
@@ -68,7 +63,15 @@ func (x inspection) logs() (salvaged bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	salvaged = slices.Contains(names, reindexMark)
+	inLogs, err := x.logs(names, firstNeeded)
+	if err != nil {
+		return false, err
+	}
+	inTables, err := x.tables(names)
+	return inLogs || inTables || slices.Contains(names, reindexMark), err
+}
+
+func (x inspection) logs(names []string, firstNeeded uint64) (salvaged bool, err error) {
 	var numbers []uint64
 	for _, name := range names {
 		digits, isLog := strings.CutSuffix(name, ".log")
@@ -84,10 +87,14 @@ func (x inspection) logs() (salvaged bool, err error) {
 			return false, err
 		}
 		if records, damagedAt := (logFile{data, uint32(number), i < len(numbers)-1}).read(); damagedAt >= 0 {
-			// Said first, as a crash after the salvage would leave nothing to say it about.
-			x.Log.Errorf("%s is damaged at offset %d, and is kept as %[1]s.damaged. Its %[3]d whole commits are used. "+
-				"What the damaged ones took in is lost, and what they passed on may come again.", path, damagedAt, len(records))
-			if err := x.salvage(path, records); err != nil {
+			var whole bytes.Buffer
+			out := record.NewWriter(&whole)
+			for _, r := range records {
+				_, _ = out.WriteRecord(r) // a buffer takes all
+			}
+			_ = out.Close()
+			what := fmt.Sprintf("is damaged at offset %d, and its %d whole commits are used", damagedAt, len(records))
+			if err := x.replace(path, whole.Bytes(), what); err != nil {
 				return false, err
 			}
 			salvaged = true
@@ -123,8 +130,11 @@ func (x inspection) manifest(path string) (firstNeeded uint64, err error) {
 	return firstNeeded, nil
 }
 
-// salvage keeps a copy of a log, and replaces it with one that holds only the given records.
-func (x inspection) salvage(path string, records [][]byte) error {
+// replace keeps a copy of a damaged file, and puts what could be saved of it in its place.
+func (x inspection) replace(path string, saved []byte, what string) error {
+	// Said first, as a crash after the salvage would leave nothing to say it about.
+	x.Log.Errorf("%s %s. It is kept as %[1]s.damaged. What the damaged part had taken in is lost, "+
+		"and what it had passed on may come again.", path, what)
 	if err := vfs.Copy(x.FS, path, path+".damaged"); err != nil {
 		return err
 	}
@@ -136,11 +146,8 @@ func (x inspection) salvage(path string, records [][]byte) error {
 	if err != nil {
 		return err
 	}
-	out := record.NewWriter(file)
-	for _, r := range records {
-		_, _ = out.WriteRecord(r) // Close returns the first error
-	}
-	if err := errors.Join(out.Close(), file.Sync(), file.Close()); err != nil {
+	_, err = file.Write(saved)
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
 		return err
 	}
 	if err := x.FS.Rename(whole, path); err != nil {

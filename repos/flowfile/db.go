@@ -23,6 +23,7 @@ import (
 
 const (
 	formatVersion = 1
+	pebbleFormat  = pebble.FormatColumnarBlocks
 	// Most pages are deleted before a memtable of this size is flushed, and never reach a table.
 	memTableBytes = 8 << 20
 	cacheBytes    = 32 << 20 // memtables are charged to it too
@@ -66,26 +67,45 @@ func Open(dir string, o Options) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	db := &DB{lock: lock, failure: o.Failure, live: map[uint64]int64{}, queues: map[QueueID]*Queue{}, owners: map[string]Owner{}}
-	check := inspection{o, dir}
-	salvaged, err := check.logs()
-	if err == nil {
-		db.pebble, err = pebble.Open(dir, &pebble.Options{
-			FS: o.FS, Logger: o.Log, EventListener: o.Events,
-			FormatMajorVersion: pebble.FormatColumnarBlocks,
-			MemTableSize:       memTableBytes, CacheSize: cacheBytes,
-		})
+	db, err := open(inspection{o, dir})
+	// Each try may come upon another damaged table, which the next one salvages.
+	for last := ""; errors.Is(err, wire.ErrDamaged) && err.Error() != last; {
+		last = err.Error()
+		db, err = open(inspection{o, dir})
 	}
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot open %s: %w", dir, explain(err)), lock.Close())
+		return nil, errors.Join(fmt.Errorf("cannot open %s: %w", dir, err), lock.Close())
+	}
+	db.lock = lock
+	return db, nil
+}
+
+func pebbleOptions() *pebble.Options {
+	return &pebble.Options{FormatMajorVersion: pebbleFormat, MemTableSize: memTableBytes, CacheSize: cacheBytes}
+}
+
+func open(x inspection) (*DB, error) {
+	salvaged, err := x.run()
+	if err != nil {
+		return nil, err
+	}
+	options, events := pebbleOptions(), *x.Events
+	events.DataCorruption = func(info pebble.DataCorruptionInfo) {
+		x.suspect(info.Path)
+		x.Events.DataCorruption(info)
+	}
+	options.FS, options.Logger, options.EventListener = x.FS, x.Log, &events
+	db := &DB{failure: x.Failure, live: map[uint64]int64{}, queues: map[QueueID]*Queue{}, owners: map[string]Owner{}}
+	if db.pebble, err = pebble.Open(x.dir, options); err != nil {
+		return nil, explain(err)
 	}
 	if err = db.load(); err == nil && salvaged {
 		if err = db.reindex(); err == nil {
-			err = check.reindexed()
+			err = x.reindexed()
 		}
 	}
 	if err != nil {
-		return nil, errors.Join(err, db.Close())
+		return nil, errors.Join(err, db.pebble.Close())
 	}
 	return db, nil
 }

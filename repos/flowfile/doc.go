@@ -15,6 +15,7 @@
 // the backlog is.
 //
 // Opening inspects Pebble's logs first. A torn tail is dropped. Damaged commits in a
-// write-ahead log are set aside and reported, the others are kept, and the q, c and r
-// keys are rebuilt. A damaged manifest is refused.
+// write-ahead log, and damaged blocks in a table that has failed a read, are set aside and
+// reported; the rest is kept, and the q, c and r keys are rebuilt.
+// A damaged manifest is refused.
 package flowfile

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// lostNumbers is more pages and FlowFiles than the lost commits of a log can have numbered.
+	// lostNumbers is more pages and FlowFiles than lost commits can have numbered.
 	lostNumbers       = 1 << 36
 	reindexBatchBytes = 1 << 20
 )
@@ -21,13 +21,26 @@ func (db *DB) reindex() error {
 	clear(db.live)
 	clear(db.queues)
 	b := db.NewBatch()
-	for _, prefix := range []byte{prefixTotals, prefixLive, prefixReference} {
-		_ = b.pebble.DeleteRange([]byte{prefix}, []byte{prefix + 1}, nil)
-	}
 	commit := func() error {
 		full := b
 		b = db.NewBatch()
 		return full.Commit(func(map[uint64]int64) {})
+	}
+	commitIfFull := func() error {
+		if b.pebble.Len() < reindexBatchBytes {
+			return nil
+		}
+		return commit()
+	}
+	// Key by key, as the salvage of a table would not keep a deleted range.
+	for _, prefix := range []byte{prefixTotals, prefixLive, prefixReference} {
+		err := db.scan([]byte{prefix}, func(key, _ []byte) error {
+			_ = b.pebble.Delete(append([]byte{prefix}, key...), nil)
+			return commitIfFull()
+		})
+		if err != nil {
+			return err
+		}
 	}
 	err := db.scan([]byte{prefixPage}, func(key, value []byte) error {
 		if len(key) < queueIDBytes+numberBytes {
@@ -37,10 +50,9 @@ func (db *DB) reindex() error {
 		change := b.change(db.Queue(id))
 		change.totals = change.totals.Add(page.totals(1))
 		db.nameLostOwner(b, id.Owner)
-		if b.refer(page); b.pebble.Len() >= reindexBatchBytes {
-			return commit()
-		}
-		return nil
+		db.lastPage = max(db.lastPage, page.Sequence())
+		b.refer(page)
+		return commitIfFull()
 	})
 	if err != nil {
 		return err

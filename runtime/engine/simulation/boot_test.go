@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -27,7 +26,7 @@ const (
 	reserveBytes = 1 << 20
 	// recoverySteps is about how many operations opening a store takes.
 	recoverySteps = 100
-	never         = math.MaxInt64 / 2
+	never         = 999_999_999
 	// patience only tells a run that hangs from one on a busy machine.
 	patience = time.Minute
 )

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"strconv"
 	"strings"
@@ -27,7 +28,7 @@ var callers = []string{"a", "b"}
 // outside is the world around the node. It outlives every boot.
 type outside struct {
 	senders map[string][]item
-	// unreliable makes destinations stop early, time out and die in mid-effect.
+	// unreliable makes callers hang up, and destinations stop early, time out and die in mid-effect.
 	unreliable bool
 
 	mu     sync.Mutex
@@ -187,6 +188,10 @@ func (l door) Serve(ctx context.Context, in component.Inbox) error {
 func (l door) call(in component.Inbox, caller string, at int) (sent bool, err error) {
 	it := l.senders[caller][at]
 	err = in.Accept(func(w component.ContentWriter) (component.Arrival, error) {
+		if l.unreliable && l.roll(30) == 0 {
+			_, _ = io.WriteString(w, alphabet[:300_000])
+			return component.Arrival{}, errors.New("the caller hung up after a block")
+		}
 		_, err := w.Write(it.text())
 		content, finishErr := w.Finish()
 		if err = errors.Join(err, finishErr); err == nil {

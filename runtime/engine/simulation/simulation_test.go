@@ -24,24 +24,22 @@ var (
 // A scenario often waits for a timer, so several share a core.
 const scenariosPerCore = 4
 
-func TestMain(m *testing.M) {
-	debug.SetGCPercent(400)
-	goleak.VerifyTestMain(m)
-}
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-func quickSlice() int {
+// quickSlice returns the power cuts and the scenarios at once that take a few seconds.
+func quickSlice() (cuts, atOnce int) {
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		return 30
+		return 20, 2
 	}
-	return 300
+	return 500, 4
 }
 
 // search plays scenarios until there have been so many power cuts, or a violation.
-func search(t *testing.T, first uint64, cuts int, swallows func(path string) bool) (total figures, violation error) {
+func search(t *testing.T, first uint64, cuts, atOnce int, swallows func(path string) bool) (total figures, violation error) {
 	var mu sync.Mutex
 	var played atomic.Uint64
 	var workers sync.WaitGroup
-	for range min(cuts, scenariosPerCore*runtime.GOMAXPROCS(0)) {
+	for range atOnce {
 		dir := t.TempDir()
 		workers.Go(func() {
 			for more := true; more; {
@@ -78,9 +76,10 @@ func TestPromisesHoldThroughPowerCuts(t *testing.T) {
 	case *onlySeed != 0:
 		total, violation = simulateSeed(*onlySeed, t.TempDir(), nil)
 	case *cuts != 0:
-		total, violation = search(t, *firstSeed, *cuts, nil)
+		total, violation = search(t, *firstSeed, *cuts, scenariosPerCore*runtime.GOMAXPROCS(0), nil)
 	default:
-		total, violation = search(t, *firstSeed, quickSlice(), nil)
+		cuts, atOnce := quickSlice()
+		total, violation = search(t, *firstSeed, cuts, atOnce, nil)
 	}
 	t.Logf("%+v", total)
 	if violation != nil {
@@ -91,7 +90,7 @@ func TestPromisesHoldThroughPowerCuts(t *testing.T) {
 func TestSimulationBitesWithoutAnFsync(t *testing.T) {
 	for _, suffix := range []string{".content", ".log", ".events"} {
 		t.Run(suffix, func(t *testing.T) {
-			total, violation := search(t, 1, 1000, func(name string) bool { return path.Ext(name) == suffix })
+			total, violation := search(t, 1, 1000, 1, func(name string) bool { return path.Ext(name) == suffix })
 			require.Error(t, violation)
 			require.Regexp(t, `lost: |differences in the deliveries|broken lineage|got the intent|is damaged|is not empty`, violation.Error())
 			t.Logf("within %d cuts: %.300s", total.cuts, violation)
