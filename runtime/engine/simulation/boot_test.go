@@ -27,9 +27,9 @@ const (
 	// recoverySteps is about how many operations opening a store takes.
 	recoverySteps = 100
 	never         = 999_999_999
-	// patience only tells a run that hangs from one on a busy machine.
-	patience = time.Minute
 )
+
+var errStalled = errors.New("the flow does not drain")
 
 // plan is the settings and faults of one boot. Times are counted in operations: from the
 // start of the process if inRecovery, and otherwise from when the store is open.
@@ -189,7 +189,7 @@ func (b *boot) watch(ctx context.Context, e *engine.Engine, tidy chan<- struct{}
 	turns := time.NewTicker(2 * time.Millisecond)
 	defer turns.Stop()
 	var tidied, fullTurns int64
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
+	for deadline := time.Now().Add(b.patience); time.Now().Before(deadline); {
 		select {
 		case <-b.due:
 		case <-turns.C:
@@ -215,7 +215,7 @@ func (b *boot) watch(ctx context.Context, e *engine.Engine, tidy chan<- struct{}
 		}
 	}
 	b.disk.Stop()
-	return fmt.Errorf("the flow does not drain: %+v", e.Status().Processors)
+	return fmt.Errorf("%w: %+v", errStalled, e.Status().Processors)
 }
 
 // alarms keeps the store's reports of damage. No fault here damages what was synced.

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/weir/weir/lang/config"
 	"github.com/weir/weir/lang/graph"
@@ -36,6 +37,8 @@ type scenario struct {
 	graph   *graph.Graph
 	// swallows picks files whose fsyncs do nothing, to show that the checks can fail.
 	swallows func(path string) bool
+	// patience only tells a boot that hangs from one on a busy machine.
+	patience time.Duration
 }
 
 // figures is what happened in some runs.
@@ -52,7 +55,7 @@ func (s *scenario) stream(n uint64) *rand.Rand { return rand.New(rand.NewPCG(s.s
 
 // newScenario compiles its flow in dir.
 func newScenario(seed uint64, dir string) (*scenario, error) {
-	s := &scenario{seed: seed, senders: map[string][]item{}}
+	s := &scenario{seed: seed, patience: time.Minute, senders: map[string][]item{}}
 	random := s.stream(streamScenario)
 	long := random.IntN(8) == 0
 	for _, sender := range pick(random, []string{polled}, callers, append([]string{polled}, callers...)) {

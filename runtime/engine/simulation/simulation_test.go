@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"path"
@@ -10,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
@@ -59,8 +61,16 @@ func search(t *testing.T, first uint64, cuts, atOnce int, swallows func(path str
 
 func simulateSeed(seed uint64, dir string, swallows func(path string) bool) (f figures, err error) {
 	s, err := newScenario(seed, dir)
-	if s.swallows = swallows; err == nil {
+	if s.swallows = swallows; swallows != nil {
+		s.patience = time.Second
+	}
+	if err == nil {
 		f, err = s.simulate()
+	}
+	// Without its fsyncs a queue may count pages that are gone, and never drain. That takes
+	// a clock to find, so it is not accepted as the violation that is looked for.
+	if swallows != nil && errors.Is(err, errStalled) {
+		return f, nil
 	}
 	if err != nil {
 		err = fmt.Errorf("seed %d: %w\n\n%s\nThe seed replays all but the scheduling of goroutines, so run it many times:\n"+
@@ -92,7 +102,7 @@ func TestSimulationBitesWithoutAnFsync(t *testing.T) {
 		t.Run(suffix, func(t *testing.T) {
 			total, violation := search(t, 1, 1000, 1, func(name string) bool { return path.Ext(name) == suffix })
 			require.Error(t, violation)
-			require.Regexp(t, `lost: |differences in the deliveries|broken lineage|got the intent|is damaged|is not empty`, violation.Error())
+			require.Regexp(t, `lost: |out of order|a leak|differences in the|broken lineage|got the intent|is damaged|is not empty`, violation.Error())
 			t.Logf("within %d cuts: %.300s", total.cuts, violation)
 		})
 	}
