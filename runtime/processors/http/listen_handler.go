@@ -21,6 +21,9 @@ import (
 // A body up to this size is read in one piece, and a larger one in pieces of this size.
 const pieceBytes = 64 << 10
 
+// chunked is the ContentLength of a body that comes in chunks.
+const chunked = -1
+
 var pieces = sync.Pool{New: func() any { return new([pieceBytes]byte) }}
 
 // refusal is an answer other than 200.
@@ -118,7 +121,7 @@ func (h *handler) refuse(call *fasthttp.RequestCtx, err error) {
 		call.Response.Header.Set("Allow", "POST, PUT")
 	}
 	// A short body is skipped, and the connection serves on.
-	if length := call.Request.Header.ContentLength(); length < 0 || length > pieceBytes || answer == errStalled || answer == errCutShort {
+	if length := call.Request.Header.ContentLength(); length == chunked || length > pieceBytes || answer == errStalled || answer == errCutShort {
 		call.SetConnectionClose()
 		call.Conn().(*connection).refused.Store(true)
 	}
