@@ -18,8 +18,7 @@ import (
 type consumer struct {
 	*runner
 	started time.Time
-	// commits orders the transactions, and handovers a destination's calls.
-	commits, handovers line
+	line    line
 	// overtaken says that a batch has gone back to the queue, so that those behind it must too.
 	overtaken bool
 	results   chan outcome
@@ -58,7 +57,7 @@ type outcome struct {
 	narrow int
 }
 
-// width is how many of the stage's transactions may be at work at once.
+// width is how many of the stage's transactions may run at once.
 func (s *stage) width() int {
 	switch {
 	case s.Concurrency > 0:
@@ -70,7 +69,7 @@ func (s *stage) width() int {
 }
 
 func newConsumer(r *runner) (c *consumer, err error) {
-	c = &consumer{runner: r, started: time.Now(), results: make(chan outcome, r.stage.width()+1)}
+	c = &consumer{runner: r, started: time.Now(), results: make(chan outcome, r.stage.width())}
 	if r.stage.Schedule != (graph.Schedule{}) && !r.engine.options.Once {
 		c.ticker = newTicker(r)
 	}
@@ -163,21 +162,13 @@ func (c *consumer) watchGrowth() {
 func (c *consumer) hasFreeTask() bool {
 	switch {
 	case c.inFlight == 0:
-		c.commits, c.handovers, c.overtaken = line{}, line{}, false
+		c.line, c.overtaken = line{}, false
 		return true
 	// A batch that is in doubt runs alone, so that nothing is appended behind half of it.
 	case c.overtaken || c.replaying || len(c.held) > 0:
 		return false
 	}
-	return c.inFlight < c.stage.width() || c.inFlight == 1 && c.mayReadAhead()
-}
-
-// mayReadAhead reports whether a destination has a backlog worth a second batch, which is
-// read while the first is delivered, and delivered while the first is committed.
-func (c *consumer) mayReadAhead() bool {
-	ready := c.stage.inbound.ready()
-	return c.stage.Concurrency == 0 && c.stage.Queue.Order == graph.FirstInFirstOut && c.narrow == 0 &&
-		(ready.Count >= deliveryBatch.count/4 || ready.Size >= transformBatch.size)
+	return c.inFlight < c.stage.width()
 }
 
 func (c *consumer) hasWork() bool {
@@ -185,19 +176,20 @@ func (c *consumer) hasWork() bool {
 }
 
 func (c *consumer) start(b *batch) {
-	var commit, handover *turn
-	if c.stage.Concurrency == 0 {
-		commit, handover = c.commits.next(), c.handovers.next()
+	destination, delivers := c.stage.instance.(component.Destination)
+	var turn *turn
+	if c.stage.Concurrency == 0 && !delivers {
+		turn = c.line.next()
 	}
 	c.due -= b.count()
 	c.inFlight++
 	c.replaying = b.intent != nil
 	t := c.begin()
 	c.launch(func() {
-		if destination, ok := c.stage.instance.(component.Destination); ok {
-			c.results <- c.deliver(t, destination, b, handover, commit)
+		if delivers {
+			c.results <- c.deliver(t, destination, b)
 		} else {
-			c.results <- c.transform(t, b, commit)
+			c.results <- c.transform(t, b, turn)
 		}
 	})
 }

@@ -14,9 +14,8 @@ import (
 
 var errNoProgress = errors.New("the processor settled none of its FlowFiles")
 
-// deliver shows a batch to a destination, once that has dealt with all of the batch
-// before it, and commits what it settles.
-func (c *consumer) deliver(t *txn, destination component.Destination, b *batch, handover, turn *turn) outcome {
+// deliver shows a batch to a destination, and commits what it settles.
+func (c *consumer) deliver(t *txn, destination component.Destination, b *batch) outcome {
 	d := &delivery{frame: &t.frames[0], consumer: c, batch: b, culprit: -1}
 	clear(d.rejections)
 	t.tx.UseReserve()
@@ -27,9 +26,6 @@ func (c *consumer) deliver(t *txn, destination component.Destination, b *batch, 
 	}
 	d.verdicts = make([]verdict, len(d.arrived))
 	retry := outcome{batch: b, kept: b.count()}
-	if !handover.await() {
-		t.check(errOutOfTurn)
-	}
 	switch {
 	case t.err != nil || len(d.arrived) == 0:
 	case b.intent != nil && int64(len(d.arrived)) < b.count():
@@ -41,13 +37,12 @@ func (c *consumer) deliver(t *txn, destination component.Destination, b *batch, 
 			t.check(err)
 		}
 	}
-	handover.pass(t.err == nil && !slices.ContainsFunc(d.verdicts, func(v verdict) bool { return !v.settled }))
 	result := outcome{setback: d.setback, tries: d.tries}
 	if t.err == nil {
 		result.kept = d.settle(byPage)
 		result.settled = b.count() - result.kept
 	}
-	if err := t.commit(turn); err != nil {
+	if err := t.commit(nil); err != nil {
 		if retry.narrow == 0 && !retry.again {
 			retry.setback = err
 		}
