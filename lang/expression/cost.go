@@ -81,6 +81,6 @@ func (c *compilation) meter(t term) term {
 	if t.constant {
 		c.env.count(t.value) // folding has the same limit
 	}
-	t.node, t.attribute, t.open = call2(charged, envNode(), t.node), nil, nil
+	t.node, t.attribute, t.field, t.open = call2(charged, envNode(), t.node), nil, nil, nil
 	return t
 }

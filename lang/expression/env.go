@@ -24,6 +24,8 @@ type FlowFile interface {
 // Record is what record reads. A missing field is nil.
 type Record interface {
 	Field(name string) (any, error)
+	// Text is a shortcut to a field that holds text. It may decline, and Field is asked then.
+	Text(name string) ([]byte, bool)
 	Object() (*value.Object, error)
 }
 
@@ -33,6 +35,8 @@ func RecordOf(object *value.Object) Record { return objectRecord{object} }
 type objectRecord struct{ object *value.Object }
 
 func (r objectRecord) Object() (*value.Object, error) { return r.object, nil }
+
+func (objectRecord) Text(string) ([]byte, bool) { return nil, false }
 
 func (r objectRecord) Field(name string) (any, error) {
 	v, _ := r.object.Get(name)

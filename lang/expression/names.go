@@ -128,7 +128,9 @@ func (c *compilation) rootMember(n *ast.MemberNode, root *ast.IdentifierNode) te
 	name, known := key.value.(string)
 	switch {
 	case root.Value == "record" && known:
-		return c.meter(c.read(c.fieldType(n, name), func(env any) any { return readField(n, env, name) }))
+		t := c.read(c.fieldType(n, name), func(env any) any { return readField(n, env, name) })
+		t.field = &name
+		return c.meter(t)
 	case root.Value == "record":
 		c.varies = true
 		byName := func(env, name any) any { return readField(n, env, name.(string)) }

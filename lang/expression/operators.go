@@ -151,6 +151,14 @@ func (c *compilation) operation(n *ast.BinaryNode, o *operator, result types, le
 			found, ok := flowFileIn(env).Attribute(name)
 			return (ok && found == text) == want
 		})
+	case left.field != nil && isText && (n.Operator == "==" || n.Operator == "!="):
+		name, want := *left.field, n.Operator == "=="
+		return c.read(boolType, func(env any) any {
+			if found, ok := recordIn(env).Text(name); ok {
+				return (string(found) == text) == want
+			}
+			return o.run(n, readField(left.written, env, name), right.value)
+		})
 	case right.constant && !left.constant && c.metered == 0:
 		// One push fewer, and a float meets a number that is a float already.
 		asWritten, b := right.value, right.value
@@ -165,13 +173,15 @@ func (c *compilation) operation(n *ast.BinaryNode, o *operator, result types, le
 			return v
 		}, left.node)}
 	}
-	return c.apply2(n, result, func(a, b any) any {
-		v, err := o.apply(a, b)
-		if err != nil {
-			panic(o.explain(n, a, b, err))
-		}
-		return v
-	}, left, right)
+	return c.apply2(n, result, func(a, b any) any { return o.run(n, a, b) }, left, right)
+}
+
+func (o *operator) run(n *ast.BinaryNode, a, b any) any {
+	v, err := o.apply(a, b)
+	if err != nil {
+		panic(o.explain(n, a, b, err))
+	}
+	return v
 }
 
 func (o *operator) explain(n *ast.BinaryNode, a, b any, err error) *failure {

@@ -19,6 +19,7 @@ type term struct {
 	mixed     bool     // each of types comes from a branch of its own, so each must fit
 	optional  bool     // it follows a ?., so a member of nil is nil
 	attribute *string  // it is this attribute, which can be read without boxing it
+	field     *string  // the same for a field, if that holds text
 	open      ast.Node // it is a concatenation, and this is node without the last step
 }
 

@@ -77,6 +77,9 @@ func TestUpdateRecord(t *testing.T) {
 		{`{"id":9007199254740993,"p":12.340,"n":{"k":[1.0]}}`, `set = { next = "record.id + 1", q = "record.p + 0.1" }`,
 			`{"id":9007199254740993,"p":12.340,"n":{"k":[1.0]},"next":9007199254740994,"q":12.440}`},
 		{`{"b":1}`, `rename = { a = "x" }`, `{"b":1}`},
+		{`{"a":"x","n":1}`, `set = { a = "[record.a == 'x', record.a != 'x', record.a == 'y', record.z == 'x', record.z != '', record.n == 'x']" }`,
+			`{"a":[true,false,false,false,true,false],"n":1}`},
+		{`{"a":null}`, `set = { a = "(record.a ?? 'x') == 'x'", b = "string(record.a) == 'x'" }`, `{"a":true,"b":false}`},
 	} {
 		r, _ := through(t, c.input, "update_record", "reader = \"json\"\n"+c.settings, "jsonl")
 		require.Equal(t, []string{c.want + "\n"}, r.texts("out"))
@@ -84,6 +87,7 @@ func TestUpdateRecord(t *testing.T) {
 	for _, c := range []struct{ input, settings, reason string }{
 		{`{"a":1,"b":2}`, `rename = { a = "b" }`, `already has a field "b"`},
 		{`{"a":9223372036854775807}`, `set = { a = "record.a + 1" }`, "does not fit"},
+		{`{"a":200}`, `set = { ok = "record.a == '200'" }`, "cannot compare"},
 		{`{"b":1}`, `set = { big = "record.amount > 100" }`, "record.amount"},
 	} {
 		r, status := through(t, c.input, "update_record", "reader = \"json\"\n"+c.settings, "jsonl")

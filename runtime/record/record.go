@@ -112,6 +112,16 @@ func (r *Record) Field(name string) (any, error) {
 	return r.Cell(i).Value()
 }
 
+// Text returns the named field without copying it, if it holds a string.
+func (r *Record) Text(name string) ([]byte, bool) {
+	i := r.Shape.Index(name)
+	if i < 0 {
+		return nil, false
+	}
+	cell := r.Cell(i)
+	return cell.Text, cell.Type == value.TypeString
+}
+
 // Object decodes every field.
 func (r *Record) Object() (*value.Object, error) {
 	object := &value.Object{}
