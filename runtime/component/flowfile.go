@@ -11,12 +11,13 @@ import (
 
 // Attribute names that the engine and several processors share.
 const (
-	AttrFilename     = "filename"
-	AttrMIMEType     = "mime.type"
-	AttrErrorMessage = "error.message"
-	AttrErrorLine    = "error.line"
-	AttrErrorCount   = "error.count"
-	AttrPriority     = "priority"
+	AttrFilename       = "filename"
+	AttrMIMEType       = "mime.type"
+	AttrErrorMessage   = "error.message"
+	AttrErrorLine      = "error.line"
+	AttrErrorCount     = "error.count"
+	AttrErrorProcessor = "error.processor"
+	AttrPriority       = "priority"
 )
 
 // Attrs is an immutable set of attributes; With and Without return changed copies.

@@ -17,8 +17,7 @@ import (
 // consumer feeds a chain from the queue at its head. Its fields belong to its goroutine.
 type consumer struct {
 	*runner
-	started time.Time
-	line    line
+	line line
 	// overtaken says that a batch has gone back to the queue, so that those behind it must too.
 	overtaken bool
 	results   chan outcome
@@ -69,7 +68,7 @@ func (s *stage) width() int {
 }
 
 func newConsumer(r *runner) (c *consumer, err error) {
-	c = &consumer{runner: r, started: time.Now(), results: make(chan outcome, r.stage.width())}
+	c = &consumer{runner: r, results: make(chan outcome, r.stage.width())}
 	if r.stage.Schedule != (graph.Schedule{}) && !r.engine.options.Once {
 		c.ticker = newTicker(r)
 	}
@@ -151,8 +150,8 @@ func (c *consumer) advance(ctx context.Context) error {
 const runaway = 1_000_000
 
 func (c *consumer) watchGrowth() {
-	if limit := c.stage.Queue.MaxCount; c.stage.inCycle && !c.warnedOfGrowth && limit > 0 {
-		if held, _ := c.stage.inbound.totals(); held.Count > limit+runaway {
+	if limit := c.stage.Queue.MaxCount; !c.warnedOfGrowth && limit > 0 {
+		if held, _ := c.stage.inbound.totals(); held.Count > limit+runaway && c.stage.isInCycle() {
 			c.warnedOfGrowth = true
 			c.stage.log.Warn().Msg("the queue is far over its limit, and nothing is held back inside a cycle; does each round make more FlowFiles?")
 		}

@@ -63,6 +63,9 @@ type Engine struct {
 	parked  []Parked
 	board   board
 
+	// lastIntake is when the run began or a poller last committed, in Unix nanoseconds.
+	lastIntake atomic.Int64
+
 	activity activity
 	running  sync.WaitGroup
 	// intake ends when a stop begins.
@@ -96,6 +99,7 @@ func (e *Engine) Run(ctx context.Context) error {
 	ctx, stopSources := context.WithCancel(ctx)
 	defer stopSources()
 	e.intake = ctx
+	e.lastIntake.Store(time.Now().UnixNano())
 	working, stopConsumers := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopConsumers()
 	var abortDeliveries context.CancelFunc

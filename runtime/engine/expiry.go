@@ -34,7 +34,7 @@ func (c *consumer) sweep() error {
 	}
 	c.nextSweep = time.Now().Add(min(max(c.stage.Queue.ExpireAfter/4, shortestSweepPeriod), longestSweepPeriod))
 	cutoff := c.expiryCutoff()
-	for _, q := range c.stage.inbound.waiting {
+	for _, q := range c.stage.inbound.held {
 		for {
 			pages, err := take(q, deliveryBatch, func(page *flowfile.Page) flowfile.Choice {
 				if page.Oldest < cutoff {

@@ -122,7 +122,7 @@ func (fr *frame) pass(p *port, f *component.FlowFile) {
 
 func (fr *frame) hand(p *port, target *stage, f *component.FlowFile) {
 	if p.loopsTo(target) {
-		fr.t.enqueue(pageTarget{target.inbound.delayed, fr.stage.penaltyOf(f)}, f)
+		fr.t.enqueue(pageTarget{target.inbound.delayed, fr.stage.penalty(failureCount(f))}, f)
 		return
 	}
 	if !target.fused {

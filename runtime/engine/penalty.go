@@ -2,6 +2,7 @@ package engine
 
 import (
 	"encoding/binary"
+	"math"
 	"slices"
 	"strconv"
 	"time"
@@ -13,18 +14,10 @@ import (
 
 // A failure that is fed back into its own cycle would go round as fast as the disk
 // allows. So it waits out the failing stage's backoff in the reader's delayed lane,
-// where it holds nobody up. A page's rank there is two times in Unix nanoseconds:
-//
-//	rank = due:uint64 exhausted:uint64
-//
-// The second is when its FlowFiles used up a round of attempts, or 0. A single run
-// leaves those that did so during it for the next run.
+// where it holds nobody up. A page's rank there is when it is due, as big-endian Unix
+// nanoseconds.
 
-// penalty is the wait of a FlowFile that has failed. The zero penalty is none.
-type penalty struct {
-	wait               time.Duration
-	applies, exhausted bool
-}
+const shortestPenalty = 10 * time.Millisecond
 
 // loopsTo reports whether a port carries failures back into their own cycle, to target.
 func (p *port) loopsTo(target *stage) bool { return slices.Contains(p.looping, target) }
@@ -35,27 +28,42 @@ func failureCount(f *component.FlowFile) int {
 	return max(count, 0)
 }
 
-// countFailure raises error.count on a failure that will come round again.
+// countFailure raises error.count on a failure that will come round again. The count
+// of an earlier loop does not carry over.
 func (s *stage) countFailure(f *component.FlowFile) {
-	if len(s.failure.looping) > 0 {
-		f.Attrs = f.Attrs.With(component.AttrErrorCount, strconv.Itoa(failureCount(f)+1))
+	if len(s.failure.looping) == 0 {
+		return
 	}
+	count := 1
+	last, _ := f.Attrs.Get(component.AttrErrorProcessor)
+	if slices.ContainsFunc(s.cycle.members, func(member *stage) bool { return string(member.Address) == last }) {
+		count += failureCount(f)
+	}
+	f.Attrs = f.Attrs.With(component.AttrErrorProcessor, string(s.Address)).With(component.AttrErrorCount, strconv.Itoa(count))
 }
 
-func (s *stage) penaltyOf(f *component.FlowFile) penalty {
-	count := failureCount(f)
-	return penalty{applies: true, exhausted: count%s.Retry.Attempts == 0, wait: s.backoff(count)}
+func (s *stage) penalty(failures int) time.Duration { return max(s.backoff(failures), shortestPenalty) }
+
+// loopPatience is long enough for the stage's attempts at a looping failure, and not for one more.
+func (s *stage) loopPatience() time.Duration {
+	patience := s.penalty(s.Retry.Attempts) / 2
+	for failures := 1; failures < s.Retry.Attempts && patience < math.MaxInt64/2; failures++ {
+		patience += s.penalty(failures)
+	}
+	return patience
 }
 
-func (p penalty) rank() []byte {
-	if !p.applies {
+func rankAfter(penalty time.Duration) []byte {
+	if penalty == 0 {
 		return nil
 	}
-	now, exhausted := time.Now(), int64(0)
-	if p.exhausted {
-		exhausted = now.UnixNano()
-	}
-	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, uint64(now.Add(p.wait).UnixNano())), uint64(exhausted))
+	return binary.BigEndian.AppendUint64(nil, uint64(time.Now().Add(penalty).UnixNano()))
+}
+
+// leavesForNextRun ends the loops of a single run. It goes by the time since data last
+// came in, as a flow can change error.count.
+func (c *consumer) leavesForNextRun(due time.Time) bool {
+	return c.engine.options.Once && due.Sub(time.Unix(0, c.engine.lastIntake.Load())) > c.stage.patience
 }
 
 // promote moves the delayed pages that are due to the back of the queue, and notes when the next is.
@@ -64,11 +72,9 @@ func (c *consumer) promote() error {
 		now := time.Now()
 		c.nextDue = time.Time{}
 		pages, err := take(c.stage.inbound.delayed, deliveryBatch, func(page *flowfile.Page) flowfile.Choice {
-			rank := page.Rank()
-			due, exhausted := time.Unix(0, int64(binary.BigEndian.Uint64(rank))), int64(binary.BigEndian.Uint64(rank[8:]))
-			switch {
-			case c.engine.options.Once && exhausted >= c.started.UnixNano():
-				return flowfile.Skip
+			switch due := time.Unix(0, int64(binary.BigEndian.Uint64(page.Rank()))); {
+			case c.leavesForNextRun(due):
+				return flowfile.Stop
 			case due.After(now):
 				c.nextDue = due
 				return flowfile.Stop

@@ -81,6 +81,7 @@ func (p *poller) Submit(ctx context.Context, fill func(component.SourceSession) 
 		if t.check(p.fill(fill, s)) {
 			s.flush()
 		}
+		p.engine.lastIntake.Store(time.Now().UnixNano())
 		result <- t.commit(turn)
 		p.inFlight.Add(-1)
 	})

@@ -95,10 +95,69 @@ processor "sink" "out" { from = [in.success, out.failure] }`
 		require.Equal(t, []time.Duration{0, 1, 3, 7, 15}, tries)
 		require.Equal(t, start, r.got("out")[0].at)
 
-		time.Sleep(time.Second)
-		require.Zero(t, r.once(flow).of("out").Queued)
+		time.Sleep(16 * time.Second)
+		require.EqualValues(t, 1, r.once(flow).of("out").Queued.Count, "the next tries it once, and does not sit out its wait")
 		require.Equal(t, time.Duration(31), tries[5])
+		require.Equal(t, 31*time.Second, time.Since(start))
+
+		time.Sleep(time.Minute)
+		require.Zero(t, r.once(flow).of("out").Queued)
 		require.Equal(t, []string{"", "6"}, r.attributes("out", "error.count"))
+	})
+}
+
+func TestSingleRunEndsALoopThatForgetsItsCount(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t)
+		r.answer = func(string, *component.FlowFile) error { return errors.New("refused") }
+		r.feed("bad")
+		status := r.once(`processor "feed" "in" {}
+processor "sink" "out" {
+  from = [in.success, forget.success]
+  retry { backoff = "1ms" }
+}
+processor "update_attribute" "forget" {
+  from   = [out.failure]
+  remove = ["error.count"]
+}`)
+		require.EqualValues(t, 5, status.of("out").Failed)
+		require.EqualValues(t, 1, status.of("forget").Queued.Count)
+	})
+}
+
+func TestEachLoopCountsItsOwnFailures(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t)
+		failures := map[string]int{"a": 2, "b": 1}
+		r.answer = func(sink string, _ *component.FlowFile) error {
+			if failures[sink]--; failures[sink] >= 0 {
+				return errors.New("refused")
+			}
+			return nil
+		}
+		r.feed("x")
+		r.once(`processor "feed" "in" {}
+processor "sink" "a" { from = [in.success, a.failure] }
+processor "sink" "b" { from = [a.success, b.failure] }`)
+		require.Equal(t, []string{"2"}, r.attributes("a", "error.count"))
+		require.Equal(t, []string{"1"}, r.attributes("b", "error.count"))
+	})
+}
+
+func TestWaitingFailureExpires(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t)
+		r.answer = func(string, *component.FlowFile) error { return errors.New("refused") }
+		r.feed("bad")
+		e := r.start(`processor "feed" "in" {}
+processor "sink" "out" {
+  from = [in.success, out.failure]
+  retry { backoff = "30s" }
+  queue { expire_after = "1s" }
+}`)
+		time.Sleep(2 * time.Second)
+		require.EqualValues(t, 1, e.of("out").Expired)
+		require.Zero(t, e.of("out").Queued)
 	})
 }
 

@@ -28,8 +28,11 @@ type stage struct {
 	ports   []*port
 	failure *port // also where the processor has no such relationship
 
-	inCycle bool
-	fused   bool
+	cycle *cycle
+	// patience is how long a single run waits for the failures that loop back to this stage.
+	patience time.Duration
+
+	fused bool
 	// streamed marks a fused RecordStep that takes records from a RecordStep as they come.
 	streamed bool
 	// head starts the transactions that this stage runs in; slot is its place in them.

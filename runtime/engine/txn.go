@@ -120,7 +120,7 @@ func (t *txn) sealEvents() {
 // pageTarget is what the FlowFiles of a page have in common.
 type pageTarget struct {
 	queue   *flowfile.Queue
-	penalty penalty
+	penalty time.Duration
 }
 
 func (t *txn) enqueue(to pageTarget, f *component.FlowFile) {
@@ -138,7 +138,7 @@ func (t *txn) enqueue(to pageTarget, f *component.FlowFile) {
 }
 
 func (t *txn) sealPage(to pageTarget, page *stored.PageBuilder) {
-	t.check(stored.Classify(t.tx.Add(to.queue, to.penalty.rank(), page.Seal())))
+	t.check(stored.Classify(t.tx.Add(to.queue, rankAfter(to.penalty), page.Seal())))
 }
 
 // seal hands the open pages and events to the store's transaction.

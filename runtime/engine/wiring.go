@@ -28,9 +28,10 @@ func (e *Engine) wire() {
 		for _, target := range s.failure.targets {
 			if cycles[target] == cycles[s] {
 				s.failure.looping, target.fused = append(s.failure.looping, target), false
+				target.patience = max(target.patience, s.loopPatience())
 			}
 		}
-		s.inCycle = len(cycles[s].members) > 1 || slices.Contains(s.successors(), s)
+		s.cycle = cycles[s]
 	}
 	for _, s := range e.stages {
 		if !s.fused {
@@ -45,7 +46,7 @@ func (e *Engine) wire() {
 	}
 	for _, s := range e.stages {
 		if !s.fused {
-			s.gate = s.findGate(cycles)
+			s.gate = s.findGate()
 			s.runner = newRunner(e, s)
 		}
 	}
@@ -82,17 +83,17 @@ func (s *stage) join(head *stage) {
 
 // findGate lists the queues that hold a head's chain back. Inside a cycle none does, or
 // a retry loop could deadlock; instead, all its queues hold back whatever enters it.
-func (s *stage) findGate(cycles map[*stage]*cycle) (g gate) {
+func (s *stage) findGate() (g gate) {
 	if s.spec.Role == schema.Source {
 		g.disk = s.engine.store
 	}
-	seen := map[*cycle]bool{cycles[s]: true}
+	seen := map[*cycle]bool{s.cycle: true}
 	for _, member := range s.chain {
 		if member.keepsDeadLetters() {
 			g.limits = append(g.limits, limit{member, true})
 		}
 		for _, next := range member.successors() {
-			if c := cycles[next]; !seen[c] {
+			if c := next.cycle; !seen[c] {
 				seen[c] = true
 				for _, inside := range c.members {
 					if !inside.fused {
@@ -103,6 +104,10 @@ func (s *stage) findGate(cycles map[*stage]*cycle) (g gate) {
 		}
 	}
 	return g
+}
+
+func (s *stage) isInCycle() bool {
+	return len(s.cycle.members) > 1 || slices.Contains(s.successors(), s)
 }
 
 func (s *stage) successors() (all []*stage) {

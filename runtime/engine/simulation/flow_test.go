@@ -90,7 +90,7 @@ func (f *flow) grow() {
 		f.open = append(f.open, from[0]) // fan-out
 	}
 	size := pick(f.random, 1, 1, 2, 500)
-	switch f.random.IntN(11) {
+	switch f.random.IntN(12) {
 	case 0:
 		f.step("update_attribute", `set = { next = "number(attr.key) + 1" }`, failingOn(keyNotANumber), 0, from, schema.Success)
 	case 1:
@@ -109,6 +109,21 @@ func (f *flow) grow() {
 		f.addCycle(from)
 	case 10:
 		f.open = append(f.open, outlet{f.addSink(from), schema.Success, asBytes, looped(from)})
+	case 11:
+		f.addRetryLoop(from)
+	}
+}
+
+// addRetryLoop fails each FlowFile once and reads that failure itself, so that it has to wait.
+func (f *flow) addRetryLoop(from []outlet) {
+	for _, o := range from {
+		if o.form == eitherForm {
+			o = f.tag(o)
+		}
+		p := f.add("update_attribute", failingOn(), 0, o)
+		p.settings, p.reorders = append(p.settings, `set = { tries = "number(attr['error.count']) + 1" }`), true
+		p.from = append(p.from, p.name+"."+schema.Failure)
+		f.open = append(f.open, outlet{p, schema.Success, o.form, o.looped})
 	}
 }
 

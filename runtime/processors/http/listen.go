@@ -72,6 +72,7 @@ func ListenDefinition() component.Definition {
 			"| 200 | The body is on disk. |\n" +
 			"| 400, 408 | The body was cut short, or stalled for 30 seconds. Nothing was kept. |\n" +
 			"| 404, 405 | Another path, or another method. |\n" +
+			"| 411 | An HTTP/1.0 request names no length above zero. |\n" +
 			"| 413 | The body is larger than `max_body_size`. |\n" +
 			"| 431 | The request line and the headers are larger than 32 KiB. |\n" +
 			"| 503 | A queue downstream or the disk is full, or weir is stopping. Send it again after `Retry-After`. |\n\n" +

@@ -37,6 +37,7 @@ func (r *refusal) Error() string { return r.reason }
 var (
 	errNoSuchPath = &refusal{http.StatusNotFound, "nothing listens on this path"}
 	errMethod     = &refusal{http.StatusMethodNotAllowed, "send data with POST or PUT"}
+	errNoLength   = &refusal{http.StatusLengthRequired, "send a Content-Length"}
 	errCutShort   = &refusal{http.StatusBadRequest, "the body was cut short"}
 	errStalled    = &refusal{http.StatusRequestTimeout, "the body stalled"}
 	errStopping   = &refusal{http.StatusServiceUnavailable, "weir is stopping"}
@@ -95,6 +96,8 @@ func (h *handler) check(call *fasthttp.RequestCtx) error {
 		return errMethod
 	case call.Request.Header.ContentLength() > int(h.config.MaxBodySize):
 		return h.tooLarge()
+	case !call.Request.Header.IsHTTP11() && call.Request.Header.ContentLength() <= 0: // its body may run until the connection ends
+		return errNoLength
 	case h.isStopping():
 		return errStopping
 	}

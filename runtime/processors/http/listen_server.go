@@ -2,6 +2,7 @@ package http
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -16,8 +17,17 @@ import (
 	"github.com/weir/weir/runtime/component"
 )
 
-// lingerTime is how long a refused client may go on sending, so that it gets to read the answer.
-const lingerTime = 500 * time.Millisecond
+const (
+	// lingerTime is how long a refused client may go on sending, so that it gets to read the answer.
+	lingerTime = 500 * time.Millisecond
+	// maxConnections bounds memory and descriptors. One more is answered with 503.
+	maxConnections = 4096
+	// lastRead is how long a stopping listener waits for the rest of a request.
+	lastRead = time.Second
+
+	firstAcceptPause   = 5 * time.Millisecond
+	longestAcceptPause = time.Second
+)
 
 // Serve uses fasthttp, because net/http alone costs more for a small post than storing it does.
 func (l *listener) Serve(ctx context.Context, in component.Inbox) error {
@@ -26,18 +36,20 @@ func (l *listener) Serve(ctx context.Context, in component.Inbox) error {
 	server := &fasthttp.Server{
 		Handler: h.serve, HeaderReceived: h.beforeBody, ExpectHandler: h.expect,
 		ReadTimeout: l.stall, IdleTimeout: idleTimeout, ReadBufferSize: maxHeaderBytes,
-		StreamRequestBody: true, DisablePreParseMultipartForm: true, CloseOnShutdown: true,
+		Concurrency: maxConnections, StreamRequestBody: true, DisablePreParseMultipartForm: true, CloseOnShutdown: true,
 		NoDefaultServerHeader: true, NoDefaultContentType: true, SecureErrorLogMessage: true, Logger: serverLog{l.log},
 	}
-	port := &port{Listener: l.port, open: map[*connection]bool{}}
+	port := &port{Listener: l.port, log: l.log, open: map[*connection]bool{}}
 	l.log.Info().Str("url", uri).Msg("listening")
 	defer context.AfterFunc(ctx, func() { _ = port.Close() })()
 	err := server.Serve(port)
 
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopGrace)
 	defer cancel()
+	port.each(func(c *net.TCPConn) error { return c.SetReadDeadline(time.Now().Add(lastRead)) })
 	_ = server.ShutdownWithContext(grace)
-	port.cutOff() // the clients that are left have had no answer, and send again
+	port.each((*net.TCPConn).Close) // the clients that are left have had no answer, and send again
+	port.serving.Wait()             // so that no handler uses the inbox afterwards
 	if ctx.Err() != nil || err == nil {
 		return nil
 	}
@@ -47,6 +59,7 @@ func (l *listener) Serve(ctx context.Context, in component.Inbox) error {
 // port is a listener that knows its connections.
 type port struct {
 	net.Listener
+	log     zerolog.Logger
 	mu      sync.Mutex
 	open    map[*connection]bool
 	serving sync.WaitGroup
@@ -54,8 +67,16 @@ type port struct {
 
 func (p *port) Accept() (net.Conn, error) {
 	accepted, err := p.Listener.Accept()
-	if err != nil {
-		return nil, err
+	// The server would end at the first error, and running out of descriptors passes.
+	for pause := firstAcceptPause; err != nil; pause = min(2*pause, longestAcceptPause) {
+		if errors.Is(err, net.ErrClosed) {
+			return nil, err
+		}
+		if pause == firstAcceptPause {
+			p.log.Warn().Msg("cannot take a connection: " + err.Error())
+		}
+		time.Sleep(pause)
+		accepted, err = p.Listener.Accept()
 	}
 	c := &connection{TCPConn: accepted.(*net.TCPConn), port: p}
 	c.host, _, _ = net.SplitHostPort(c.RemoteAddr().String()) // a TCP address has a port
@@ -66,14 +87,12 @@ func (p *port) Accept() (net.Conn, error) {
 	return c, nil
 }
 
-// cutOff returns when no handler can use the inbox any more.
-func (p *port) cutOff() {
+func (p *port) each(do func(*net.TCPConn) error) {
 	p.mu.Lock()
+	defer p.mu.Unlock()
 	for c := range p.open {
-		_ = c.TCPConn.Close()
+		_ = do(c.TCPConn) // it may be closing by itself
 	}
-	p.mu.Unlock()
-	p.serving.Wait()
 }
 
 type connection struct {

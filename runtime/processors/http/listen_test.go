@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -29,12 +30,15 @@ type server struct {
 	stop    func() error
 }
 
-func serve(t *testing.T, in *processortest.Intake, stall time.Duration) *server {
+func serve(t *testing.T, in *processortest.Intake, stall time.Duration, changes ...func(*listener)) *server {
 	config := listenConfig{Address: "127.0.0.1:0", Path: "/in", MaxBodySize: limit, Headers: []string{"x-trace"}}
 	l, err := newListener(&config, component.Setup{Log: zerolog.Nop()})
 	require.NoError(t, err)
 	l.stall = stall
 	require.NoError(t, l.Listen())
+	for _, change := range changes {
+		change(l)
+	}
 	ctx, cancel := context.WithCancel(context.Background())
 	served := make(chan error)
 	go func() { served <- l.Serve(ctx, in) }()
@@ -134,6 +138,38 @@ func TestClientThatSendsTooMuchGetsToReadTheRefusal(t *testing.T) {
 	s := serve(t, &processortest.Intake{}, stallTimeout)
 	require.Equal(t, 413, s.status(s.send("POST /in", fmt.Sprint("Content-Length: ", 8*limit), strings.Repeat("x", 8*limit))))
 	require.Equal(t, 431, s.status(s.send("POST /in", "X-Trace: "+strings.Repeat("x", maxHeaderBytes), "")))
+}
+
+func TestOldClientWithoutALengthIsNotToldThatItsBodyWasKept(t *testing.T) {
+	in := &processortest.Intake{}
+	s := serve(t, in, stallTimeout)
+	for request, want := range map[string]int{"\r\nabc": 411, "Content-Length: 3\r\n\r\nabc": 200} {
+		conn, err := net.Dial("tcp", s.address)
+		require.NoError(t, err)
+		_, err = io.WriteString(conn, "POST /in HTTP/1.0\r\n"+request)
+		require.NoError(t, err)
+		require.Equal(t, want, s.status(conn))
+		require.NoError(t, conn.Close())
+	}
+	require.Len(t, in.Take(), 1)
+}
+
+// shortOfDescriptors fails its first accepts.
+type shortOfDescriptors struct {
+	net.Listener
+	failures int
+}
+
+func (l *shortOfDescriptors) Accept() (net.Conn, error) {
+	if l.failures--; l.failures >= 0 {
+		return nil, &net.OpError{Op: "accept", Err: syscall.EMFILE}
+	}
+	return l.Listener.Accept()
+}
+
+func TestListenerOutlastsAShortageOfDescriptors(t *testing.T) {
+	s := serve(t, &processortest.Intake{}, stallTimeout, func(l *listener) { l.port = &shortOfDescriptors{l.port, 3} })
+	require.Equal(t, 200, s.status(s.send("POST /in", "Content-Length: 1", "x")))
 }
 
 func TestFormIsKeptAsItWasSent(t *testing.T) {
