@@ -1,16 +1,20 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
 	"math"
+	"os"
 	"runtime"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 	"github.com/jedib0t/go-pretty/v6/table"
+	"github.com/shirou/gopsutil/v4/cpu"
+	"github.com/shirou/gopsutil/v4/disk"
 )
 
 var metricTexts = map[metric]struct {
@@ -37,17 +41,43 @@ func (m metric) format(value float64) string {
 	return fmt.Sprintf("%.*f%s", text.decimals, value, text.unit)
 }
 
+// bentoThreads is pipeline.threads in the flows.
+const bentoThreads = 2
+
 type report struct {
-	Platform string   `json:"platform"`
-	Cores    int      `json:"cores"`
-	Seed     uint64   `json:"seed"`
-	Scale    float64  `json:"scale"`
-	Runs     int      `json:"runs"`
-	Results  []result `json:"results"`
+	Platform   string   `json:"platform"`
+	Processor  string   `json:"processor"`
+	FileSystem string   `json:"file_system"`
+	Cores      int      `json:"cores"`
+	Seed       uint64   `json:"seed"`
+	Scale      float64  `json:"scale"`
+	Runs       int      `json:"runs"`
+	Results    []result `json:"results"`
 }
 
 func newReport(o *options, results []result) report {
-	return report{runtime.GOOS + "/" + runtime.GOARCH, runtime.NumCPU(), o.seed, o.scale, o.runs, results}
+	r := report{
+		Platform: runtime.GOOS + "/" + runtime.GOARCH, Processor: "an unknown processor", FileSystem: "an unknown file system",
+		Cores: runtime.NumCPU(), Seed: o.seed, Scale: o.scale, Runs: o.runs, Results: results,
+	}
+	if processors, err := cpu.Info(); err == nil && len(processors) > 0 {
+		r.Processor = processors[0].ModelName
+	}
+	if usage, err := disk.Usage(cmp.Or(o.dir, os.TempDir())); err == nil {
+		r.FileSystem = usage.Fstype
+	}
+	return r
+}
+
+// caveats says what makes this machine's ratios look better than they are.
+func (r report) caveats() (text string) {
+	if r.FileSystem == "tmpfs" || r.FileSystem == "ramfs" {
+		text += " An fsync costs nothing there, so these figures flatter weir; choose a real disk with --dir."
+	}
+	if r.Cores > bentoThreads {
+		text += fmt.Sprintf(" Bento's flows use %d threads; for a fair ratio, pin this program to as many cores.", bentoThreads)
+	}
+	return text
 }
 
 func (r report) print(w io.Writer, format string) error {
@@ -71,9 +101,9 @@ func (r report) print(w io.Writer, format string) error {
 			targets.AppendRow(append(table.Row{result.Workload}, v.cells()...))
 		}
 	}
-	_, err := fmt.Fprintf(w, "Medians of %s at scale %g with seed %d, on %s with %s.\n\n%s\n\n%s\n",
+	_, err := fmt.Fprintf(w, "Medians of %s, and their highest memory, at scale %g with seed %d, on %s with %s of %s, on %s.%s\n\n%s\n\n%s\n",
 		english.Plural(r.Runs, "alternating run", ""), r.Scale, r.Seed, r.Platform, english.Plural(r.Cores, "core", ""),
-		figures.RenderMarkdown(), targets.RenderMarkdown())
+		r.Processor, r.FileSystem, r.caveats(), figures.RenderMarkdown(), targets.RenderMarkdown())
 	return err
 }
 

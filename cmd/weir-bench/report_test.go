@@ -11,7 +11,7 @@ import (
 func TestReportJudgesMedians(t *testing.T) {
 	records := &fixture{workload: workloadsNamed([]string{"records"})[0], count: 1000}
 	weir := entry{Program: weirName, Runs: []sample{
-		{rate: 9000, peakMemory: 200}, {rate: 1000, peakMemory: 900}, {rate: 5000, peakMemory: 10},
+		{rate: 9000, peakMemory: 20}, {rate: 1000, peakMemory: 200}, {rate: 5000, peakMemory: 10},
 	}}
 	render := func(entries ...entry) string {
 		var out strings.Builder

@@ -99,7 +99,9 @@ func medianOf(runs []sample) sample {
 		for _, run := range runs {
 			values = append(values, run[m])
 		}
-		median[m] = quantile(values, 0.5)
+		if median[m] = quantile(values, 0.5); m == peakMemory {
+			median[m] = slices.Max(values) // a limit on memory has to hold each time
+		}
 	}
 	return median
 }
