@@ -57,9 +57,13 @@ func (b *logBuffer) String() string {
 	return b.text.String()
 }
 
+func newNode(t *testing.T, capacity int64, options repos.Options) *node {
+	return &node{t: t, disk: disktest.New(capacity), options: options}
+}
+
 func start(t *testing.T, capacity int64, options repos.Options) *node {
 	t.Helper()
-	n := &node{t: t, disk: disktest.New(capacity), options: options}
+	n := newNode(t, capacity, options)
 	require.NoError(t, n.open())
 	t.Cleanup(n.kill)
 	return n

@@ -108,8 +108,10 @@ func (s *Store) openRepositories() (err error) {
 	if s.space.under(1) {
 		s.space.dropBallast()
 	}
+	contentDir, eventsDir := files.PathJoin(o.Dir, "content"), files.PathJoin(o.Dir, "provenance")
 	s.DB, err = flowfile.Open(files.PathJoin(o.Dir, "flowfile"), flowfile.Options{
 		FS: patientFS{files, s, vfs.NewMem()}, Log: pebbleLog{s}, Events: s.pebbleEvents(), Failure: s.Err,
+		Dependents: []string{contentDir, eventsDir},
 	})
 	if err != nil {
 		return err
@@ -117,12 +119,12 @@ func (s *Store) openRepositories() (err error) {
 	s.outbox = s.Queue(flowfile.QueueID{})
 	unfiled, err := s.firstUnfiled()
 	if err == nil {
-		s.content, err = content.Open(files, files.PathJoin(o.Dir, "content"), o.SegmentBytes, s.Live())
+		s.content, err = content.Open(files, contentDir, o.SegmentBytes, s.Live())
 	}
 	if err != nil {
 		return errors.Join(err, s.DB.Close())
 	}
-	if s.events, err = provenance.Open(files, files.PathJoin(o.Dir, "provenance"), o.Provenance, unfiled); err != nil {
+	if s.events, err = provenance.Open(files, eventsDir, o.Provenance, unfiled); err != nil {
 		return errors.Join(err, s.content.Close(), s.DB.Close())
 	}
 	return nil

@@ -36,6 +36,9 @@ func TestMissingFilesOfPebbleAreRefused(t *testing.T) {
 		file := n.lastFile("flowfile", pattern)
 		require.NoError(t, n.disk.Remove(file))
 		require.ErrorContains(t, n.open(), path.Base(file)[:6])
+		if pattern == "*.sst" {
+			n.requireRefusal(file + ", a table of the queues, is missing")
+		}
 	}
 }
 

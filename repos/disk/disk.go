@@ -55,6 +55,15 @@ func checkFormat(files vfs.FS, dir string, version int) error {
 	return Mark(files, dir, formatPrefix+strconv.Itoa(version))
 }
 
+// HoldsData reports whether a directory has a numbered file.
+func HoldsData(files vfs.FS, dir string) (bool, error) {
+	names, err := files.List(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return slices.ContainsFunc(names, func(name string) bool { return '0' <= name[0] && name[0] <= '9' }), err
+}
+
 // Mark makes an empty file whose name survives a power cut.
 func Mark(files vfs.FS, dir, name string) error {
 	mark, err := files.Create(files.PathJoin(dir, name), vfs.WriteCategoryUnspecified)

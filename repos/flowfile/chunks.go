@@ -31,7 +31,7 @@ var headerBytes = [...]int{plainHeader, numberedHeader}
 type logFile struct {
 	data   []byte
 	number uint32
-	// finished says that a later log was begun, which happens only once this one is synced.
+	// finished says that the store was closed or a later log begun, and so this one was synced.
 	finished bool
 }
 

@@ -34,6 +34,9 @@ type DB struct {
 	pebble *pebble.DB
 	lock   io.Closer
 	id     uint64
+	files  inspection
+	// log is the number of the log that Pebble writes to.
+	log atomic.Uint64
 	// failure is Options.Failure.
 	failure func() error
 
@@ -59,10 +62,15 @@ type Options struct {
 	// Failure returns an error once FS has lost a write. What Pebble says from then on
 	// may not be on disk.
 	Failure func() error
+	// Dependents are the directories whose data only this repository gives a meaning.
+	Dependents []string
 }
 
 // Open opens or makes the repository.
 func Open(dir string, o Options) (*DB, error) {
+	if err := (inspection{o, dir}).refuseNew(); err != nil {
+		return nil, err
+	}
 	lock, err := disk.Claim(o.FS, dir, formatVersion)
 	if err != nil {
 		return nil, err
@@ -94,10 +102,16 @@ func open(x inspection) (*DB, error) {
 		x.suspect(info.Path)
 		x.Events.DataCorruption(info)
 	}
-	options.FS, options.Logger, options.EventListener = x.FS, x.Log, &events
-	db := &DB{failure: x.Failure, live: map[uint64]int64{}, queues: map[QueueID]*Queue{}, owners: map[string]Owner{}}
+	options.FS, options.Logger, options.EventListener = withoutOptions{x.FS}, x.Log, &events
+	db := &DB{files: x, failure: x.Failure, live: map[uint64]int64{}, queues: map[QueueID]*Queue{}, owners: map[string]Owner{}}
+	events.WALCreated = func(info pebble.WALCreateInfo) {
+		if info.Err == nil {
+			db.log.Store(uint64(info.FileNum))
+			x.markNewLog(uint64(info.FileNum))
+		}
+	}
 	if db.pebble, err = pebble.Open(x.dir, options); err != nil {
-		return nil, explain(err)
+		return nil, x.explainOpen(err)
 	}
 	if err = db.load(); err == nil && salvaged {
 		if err = db.reindex(); err == nil {
@@ -271,5 +285,9 @@ func (db *DB) ScanState(owner Owner, prefix string, visit func(key string, value
 // Close releases the directory.
 func (db *DB) Close() error {
 	// An empty record shows that the last commit was not torn, should it be damaged later.
-	return errors.Join(db.pebble.LogData([]byte{0}, pebble.NoSync), db.pebble.Close(), db.lock.Close())
+	err := errors.Join(db.pebble.LogData([]byte{0}, pebble.NoSync), db.pebble.Close())
+	if err == nil && db.failure() == nil {
+		err = db.files.markClosedLog(db.log.Load())
+	}
+	return errors.Join(err, db.lock.Close())
 }

@@ -36,7 +36,7 @@ func DamagedTable(info pebble.DataCorruptionInfo) error {
 
 func (x inspection) suspect(path string) {
 	name := suspectPrefix + x.FS.PathBase(path)
-	if _, err := x.FS.Stat(x.FS.PathJoin(x.dir, name)); err != nil {
+	if _, err := x.FS.Stat(x.path(name)); err != nil {
 		_ = disk.Mark(x.FS, x.dir, name) // or the next read of it will
 	}
 }
@@ -46,11 +46,11 @@ func (x inspection) tables(names []string) (salvaged bool, err error) {
 	for _, name := range names {
 		var damaged bool
 		if table, isSuspect := strings.CutPrefix(name, suspectPrefix); isSuspect {
-			if damaged, err = x.table(x.FS.PathJoin(x.dir, table)); err == nil {
-				err = x.FS.Remove(x.FS.PathJoin(x.dir, name))
+			if damaged, err = x.table(x.path(table)); err == nil {
+				err = x.FS.Remove(x.path(name))
 			}
 		} else if strings.HasSuffix(name, ".sst") {
-			damaged, err = x.tableVersion(x.FS.PathJoin(x.dir, name))
+			damaged, err = x.tableVersion(x.path(name))
 		}
 		if err != nil {
 			return false, err
