@@ -55,6 +55,8 @@ func (s *storage) open(dir string, config *raft.Config, transport raft.Transport
 	path := filepath.Join(dir, logFile)
 	if _, err = os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		err = s.bootstrap(dir, config, transport)
+	} else if err == nil {
+		err = Verify(dir)
 	}
 	if err != nil {
 		return err

@@ -17,6 +17,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/weir/weir/raftstate"
 	"github.com/weir/weir/repos"
 	"github.com/weir/weir/repos/flowfile"
 	"github.com/weir/weir/repos/provenance"
@@ -39,7 +40,11 @@ type inspection struct {
 // unless that is empty. Damage is in the report, and is no error.
 func Check(dir, exportTo string) (*Report, error) {
 	dir = filepath.Clean(dir)
-	if _, err := os.Stat(filepath.Join(dir, "flowfile")); errors.Is(err, fs.ErrNotExist) {
+	lacks := func(name string) bool {
+		_, err := os.Stat(filepath.Join(dir, name))
+		return errors.Is(err, fs.ErrNotExist)
+	}
+	if lacks("flowfile") && lacks("provenance") {
 		return nil, fmt.Errorf("%s is not a data directory of weir", dir)
 	}
 	scratch, err := os.MkdirTemp("", "weir-check-")
@@ -86,6 +91,7 @@ func (x *inspection) run(dir, exportTo string) (err error) {
 	return cmp.Or(
 		x.tolerate(x.store.VerifyReferences(), Damage{}),
 		x.tolerate(x.store.Events(func(*provenance.Event) error { x.report.Events++; return nil }), Damage{}),
+		x.tolerate(raftstate.Verify(filepath.Join(dir, "raft")), Damage{}),
 	)
 }
 
@@ -121,7 +127,7 @@ func (x *inspection) checkProcessor(name string, owner flowfile.Owner, queues []
 
 // tolerate reports an error that is damage, and returns any other.
 func (x *inspection) tolerate(err error, at Damage) error {
-	if !errors.Is(err, wire.ErrDamaged) {
+	if !errors.Is(err, wire.ErrDamaged) && !errors.Is(err, raftstate.ErrDamaged) {
 		return err
 	}
 	at.Message = err.Error()
