@@ -1,6 +1,7 @@
 package file
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,7 +49,7 @@ func (a *putAttempt) appendWave(ctx context.Context, targets []target) (taken in
 	var wave []*lockedTarget
 	defer func() {
 		for _, t := range wave {
-			t.file.Close()
+			err = cmp.Or(err, unavailable(t.file.Close()))
 		}
 	}()
 	for ; taken < len(targets) && len(wave) < maxOpenTargets; taken++ {
