@@ -69,7 +69,9 @@ func requireFixtureHoldings(t *testing.T, dir string) {
 			queued[p.Address] = p.Queued.Count
 		}
 	}
-	require.Equal(t, map[string]int64{"f.bytes": 2, "f.records": 2, "f.staged": 1100, "f.sorted": 3, "f.noted": 1, "f.table": 1}, queued)
+	require.Equal(t, map[string]int64{
+		"f.bytes": 2, "f.records": 2, "f.staged": 1100, "f.sorted": 3, "f.noted": 1, "f.table": 1, "f.loop": 1,
+	}, queued)
 	dead, err := filepath.Glob(filepath.Join(export, "*", "dead_letters", "*", "*"))
 	require.NoError(t, err)
 	require.Len(t, dead, 1)
@@ -86,6 +88,7 @@ func requireFixtureDelivers(t *testing.T, dir string) {
 		"out/small.csv":     fixtureInputs["small.csv"],
 		"out/large.csv":     fixtureInputs["large.csv"],
 		"out/lines.txt":     fixtureInputs["lines.txt"],
+		"out/looped":        "n\n2\n3\n1\n",
 		"out/small.jsonl":   `{"n":2}` + "\n" + `{"n":6}` + "\n",
 		"out/large.jsonl":   strings.Repeat(`{"n":42,"text":"the same"}`+"\n", largeRows),
 		"down/sorted.jsonl": numberedLines(`{"n":%d}`, 4)[len(`{"n":0}`+"\n"):],

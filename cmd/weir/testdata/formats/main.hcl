@@ -58,6 +58,22 @@ flow "f" {
     attributes = { priority = "record.n" }
   }
 
+  # Its failure is waiting to come round again.
+  processor "update_attribute" "loop" {
+    from = [rows.success, loop.failure]
+    set  = { n = "param.deliver ? 1 : number(attr.missing) + 1" }
+
+    retry {
+      attempts = 1
+      backoff  = "1ms"
+    }
+  }
+
+  processor "put_file" "looped" {
+    from = [loop.success]
+    path = "out/looped"
+  }
+
   # The next three meet a destination that is down: one after sorting, two after their intents.
   processor "put_file" "sorted" {
     from        = [ranked.success]
