@@ -82,3 +82,14 @@ func TestSignalStopsCleanlyAfterDeliveringWhatWasAccepted(t *testing.T) {
 		require.EqualValues(t, 20, ended.Processors[1].Out)
 	}
 }
+
+func TestFlowOfTheREADMERuns(t *testing.T) {
+	_, sample, _ := strings.Cut(readText(t, "../../README.md"), "```hcl\n")
+	sample, _, _ = strings.Cut(sample, "```")
+	dir := t.TempDir()
+	require.NoError(t, os.CopyFS(filepath.Join(dir, "data"), os.DirFS("../../examples/sensors/data")))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "main.hcl"), []byte(sample), 0o600))
+	output, err := exec.CommandContext(t.Context(), "weir", "run", dir, "--once").CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	require.Contains(t, readText(t, dir, "out", "kiln.jsonl"), `"type":"Temperature","value":70}`)
+}
