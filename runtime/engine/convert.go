@@ -189,7 +189,10 @@ func (d *document) shapes(yield func(*record.Shape) bool) {
 		if !f.Content.IsRecords() {
 			continue
 		}
-		for batch := range stored.Batches(&f.Content) {
+		for batch, err := range stored.Batches(&f.Content) {
+			if err != nil {
+				break
+			}
 			for r := range batch.All() {
 				if r.Shape != last && !yield(r.Shape) {
 					return
