@@ -114,7 +114,7 @@ func TestRequestBeyondALimitIsRefusedAndNothingOfItIsKept(t *testing.T) {
 	within := strings.Repeat("x", 1000)
 	require.Equal(t, http.StatusRequestEntityTooLarge, post(t, url, within+"x"))
 	require.Equal(t, http.StatusRequestHeaderFieldsTooLarge, post(t, url+"?"+strings.Repeat("q", 80<<10), "y"))
-	require.Equal(t, http.StatusOK, post(t, url+"?"+strings.Repeat("q", 60<<10), within))
+	require.Equal(t, http.StatusOK, post(t, url+"?"+strings.Repeat("q", 30<<10), within))
 	require.NoError(t, listening.Process.Kill())
 	require.Error(t, listening.Wait())
 

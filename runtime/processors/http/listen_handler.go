@@ -35,14 +35,16 @@ type refusal struct {
 func (r *refusal) Error() string { return r.reason }
 
 var (
-	errNoSuchPath = &refusal{http.StatusNotFound, "nothing listens on this path"}
-	errMethod     = &refusal{http.StatusMethodNotAllowed, "send data with POST or PUT"}
-	errNoLength   = &refusal{http.StatusLengthRequired, "send a Content-Length"}
-	errCutShort   = &refusal{http.StatusBadRequest, "the body was cut short"}
-	errStalled    = &refusal{http.StatusRequestTimeout, "the body stalled"}
-	errStopping   = &refusal{http.StatusServiceUnavailable, "weir is stopping"}
-	errFull       = &refusal{http.StatusServiceUnavailable, "a queue is full"}
-	errNotStored  = &refusal{http.StatusServiceUnavailable, "the body could not be stored"}
+	errNoSuchPath      = &refusal{http.StatusNotFound, "nothing listens on this path"}
+	errMethod          = &refusal{http.StatusMethodNotAllowed, "send data with POST or PUT"}
+	errNoLength        = &refusal{http.StatusLengthRequired, "send a Content-Length"}
+	errCutShort        = &refusal{http.StatusBadRequest, "the body was cut short"}
+	errMalformed       = &refusal{http.StatusBadRequest, "the request is malformed or was cut short"}
+	errHeadersTooLarge = &refusal{http.StatusRequestHeaderFieldsTooLarge, "the request line and headers are larger than 32 KiB"}
+	errStalled         = &refusal{http.StatusRequestTimeout, "the body stalled"}
+	errStopping        = &refusal{http.StatusServiceUnavailable, "weir is stopping"}
+	errFull            = &refusal{http.StatusServiceUnavailable, "a queue is full"}
+	errNotStored       = &refusal{http.StatusServiceUnavailable, "the body could not be stored"}
 )
 
 type handler struct {
@@ -128,6 +130,18 @@ func (h *handler) refuse(call *fasthttp.RequestCtx, err error) {
 		call.SetConnectionClose()
 		call.Conn().(*connection).refused.Store(true)
 	}
+}
+
+// refuseUnread answers a request that the server itself could not read.
+func refuseUnread(call *fasthttp.RequestCtx, err error) {
+	answer := errMalformed
+	if _, overflowed := errors.AsType[*fasthttp.ErrSmallBuffer](err); overflowed {
+		answer = errHeadersTooLarge
+	} else if errors.Is(err, os.ErrDeadlineExceeded) {
+		answer = errStalled
+	}
+	call.Error(answer.reason+"\n", answer.status)
+	call.Conn().(*connection).refused.Store(answer != errStalled)
 }
 
 func (h *handler) tooLarge() error {

@@ -34,7 +34,7 @@ func (l *listener) Serve(ctx context.Context, in component.Inbox) error {
 	uri := (&url.URL{Scheme: "http", Host: l.port.Addr().String(), Path: l.config.Path}).String()
 	h := &handler{listener: l, in: in, stopping: ctx.Done(), uri: uri}
 	server := &fasthttp.Server{
-		Handler: h.serve, HeaderReceived: h.beforeBody, ExpectHandler: h.expect,
+		Handler: h.serve, HeaderReceived: h.beforeBody, ExpectHandler: h.expect, ErrorHandler: refuseUnread,
 		ReadTimeout: l.stall, IdleTimeout: idleTimeout, ReadBufferSize: maxHeaderBytes,
 		Concurrency: maxConnections, StreamRequestBody: true, DisablePreParseMultipartForm: true, CloseOnShutdown: true,
 		NoDefaultServerHeader: true, NoDefaultContentType: true, SecureErrorLogMessage: true, Logger: serverLog{l.log},
