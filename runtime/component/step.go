@@ -7,6 +7,9 @@ import (
 	"github.com/weir/weir/runtime/record"
 )
 
+// RejectWindow is how far a bulk write may reject records out of their order.
+const RejectWindow = 1 << 16
+
 // Input is how every processor that is fed looks at its FlowFiles.
 type Input interface {
 	// Env returns the environment for expressions over f and r, which may be nil.
@@ -16,7 +19,8 @@ type Input interface {
 	// kept. Records that cannot be read go to failure by themselves. Return an error as it is.
 	Records(f *FlowFile) iter.Seq2[record.Batch, error]
 	// Reject sends one of f's records to failure, once f is dealt with. A new pass over
-	// f's records starts its rejections afresh.
+	// f's records starts its rejections afresh. They come in the records' order, give or
+	// take RejectWindow places.
 	Reject(f *FlowFile, r *record.Record, cause error)
 }
 

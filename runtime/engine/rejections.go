@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"crypto/sha256"
 	"encoding/binary"
+	"errors"
 	"io"
 
 	"github.com/weir/weir/lang/schema"
@@ -20,9 +21,8 @@ import (
 type rejections struct {
 	spool *stored.Writer
 	count int
-	// marks counts the rejected records by their hash. It is kept only where a
-	// destination's accepted records go on.
-	marks map[[sha256.Size]byte]int
+	// marks spools a hash of each rejected record, where a destination's accepted records go on.
+	marks *stored.Writer
 }
 
 // Reject is part of component.Input.
@@ -34,7 +34,12 @@ func (fr *frame) Reject(f *component.FlowFile, r *record.Record, cause error) {
 	}
 	all := fr.spoolRejection(f, cause, r.Line, r.AppendSource(nil), asItCame.Batch())
 	if fr.stage.spec.Role == schema.Destination && len(fr.stage.port(schema.Success).targets) > 0 {
-		all.marks[markOf(r)]++
+		if all.marks == nil {
+			all.marks = stored.NewWriter(fr.t.tx)
+		}
+		mark := markOf(r)
+		_, err := all.marks.Write(mark[:])
+		fr.t.check(err)
 	}
 }
 
@@ -56,7 +61,7 @@ func (fr *frame) spoolRejection(f *component.FlowFile, cause error, line int, so
 		if fr.rejections == nil {
 			fr.rejections = map[*component.FlowFile]*rejections{}
 		}
-		all = &rejections{spool: stored.NewWriter(fr.t.tx), marks: map[[sha256.Size]byte]int{}}
+		all = &rejections{spool: stored.NewWriter(fr.t.tx)}
 		fr.rejections[f] = all
 	}
 	entry := wire.AppendText(wire.AppendUint(wire.AppendText(nil, fr.t.engine.describe(cause)), line), source)
@@ -111,20 +116,41 @@ func markOf(r *record.Record) [sha256.Size]byte {
 }
 
 // filter wraps yield so that it does not see the rejected records. All may be nil.
+// It holds the next component.RejectWindow marks, among which a record's own must be.
 func (all *rejections) filter(yield func(record.Batch, error) bool) func(record.Batch, error) bool {
-	if all == nil || len(all.marks) == 0 {
+	if all == nil || all.marks == nil {
 		return yield
 	}
-	skipped := map[[sha256.Size]byte]int{}
+	spool, spoolErr := all.marks.Finish()
+	marks := bufio.NewReader(spool.Open())
+	window := map[[sha256.Size]byte]int{}
+	slide := func() {
+		var mark [sha256.Size]byte
+		if spoolErr == nil {
+			if _, spoolErr = io.ReadFull(marks, mark[:]); spoolErr == nil {
+				window[mark]++
+			}
+		}
+	}
+	for i := 0; i < component.RejectWindow && spoolErr == nil; i++ {
+		slide()
+	}
 	var accepted record.Builder
 	return func(batch record.Batch, err error) bool {
 		accepted.Reset()
 		for r := range batch.All() {
-			if mark := markOf(r); skipped[mark] < all.marks[mark] {
-				skipped[mark]++
-			} else {
+			mark := markOf(r)
+			if window[mark] == 0 {
 				accepted.Append(r)
+				continue
 			}
+			if window[mark]--; window[mark] == 0 {
+				delete(window, mark)
+			}
+			slide()
+		}
+		if err == nil && !errors.Is(spoolErr, io.EOF) {
+			err = spoolErr
 		}
 		return yield(accepted.Batch(), err)
 	}
