@@ -163,11 +163,11 @@ func (d *Decoder) readOnto(in *wire.Reader, top *change) Set {
 		if len(d.slab) == cap(d.slab) {
 			d.slab = make([]change, 0, min(2*cap(d.slab)+4, changesPerSlab))
 		}
-		next := change{below: top, name: seen.name, depth: int32(top.height() + 1), removed: tag == valueRemoved}
-		if !next.removed {
-			next.value = seen.value
+		value := seen.value
+		if tag == valueRemoved {
+			value = ""
 		}
-		d.slab = append(d.slab, next)
+		d.slab = append(d.slab, changeOn(top, seen.name, value, tag == valueRemoved))
 		top = &d.slab[len(d.slab)-1]
 	}
 	return Set{top}

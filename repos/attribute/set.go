@@ -5,6 +5,7 @@ package attribute
 import (
 	"iter"
 	"maps"
+	"math"
 	"slices"
 )
 
@@ -23,6 +24,19 @@ type change struct {
 	name, value string
 	depth       int32
 	removed     bool
+	// weight bounds the bytes of the chain from above, in weightBytes. It saturates.
+	weight uint16
+}
+
+// weightBytes is coarse so that the weight fits in what would be a change's padding.
+const weightBytes = 64
+
+func changeOn(below *change, name, value string, removed bool) change {
+	weight := (len(name)+len(value))/weightBytes + 1
+	if below != nil {
+		weight += int(below.weight)
+	}
+	return change{below, name, value, int32(below.height() + 1), removed, uint16(min(weight, math.MaxUint16))}
 }
 
 func (c *change) height() int {
@@ -54,7 +68,8 @@ func (s Set) Without(name string) Set {
 }
 
 func (s Set) push(name, value string, removed bool) Set {
-	return Set{&change{s.top, name, value, int32(s.top.height() + 1), removed}}
+	top := changeOn(s.top, name, value, removed)
+	return Set{&top}
 }
 
 func (s Set) compact() Set {

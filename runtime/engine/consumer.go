@@ -17,11 +17,9 @@ import (
 // consumer feeds a chain from the queue at its head. Its fields belong to its goroutine.
 type consumer struct {
 	*runner
-	line line
-	// overtaken says that a batch has gone back to the queue, so that those behind it must too.
-	overtaken bool
-	results   chan outcome
-	inFlight  int
+	line     line
+	results  chan outcome
+	inFlight int
 	// held is the batches that must come again exactly as they were. Their pages stay taken.
 	held      []*batch
 	replaying bool
@@ -161,10 +159,10 @@ func (c *consumer) watchGrowth() {
 func (c *consumer) hasFreeTask() bool {
 	switch {
 	case c.inFlight == 0:
-		c.line, c.overtaken = line{}, false
+		c.line = line{} // which an aborted transaction may have broken
 		return true
 	// A batch that is in doubt runs alone, so that nothing is appended behind half of it.
-	case c.overtaken || c.replaying || len(c.held) > 0:
+	case c.replaying || len(c.held) > 0:
 		return false
 	}
 	return c.inFlight < c.stage.width()
@@ -210,7 +208,6 @@ func (c *consumer) transform(t *txn, b *batch, turn *turn) outcome {
 func (c *consumer) absorb(o outcome) {
 	c.inFlight--
 	c.due += o.kept
-	c.overtaken = c.overtaken || o.kept > 0
 	if o.again {
 		c.held = append(c.held, o.batch)
 		slices.SortFunc(c.held, func(a, b *batch) int { return strings.Compare(a.pages[0].Key, b.pages[0].Key) })
