@@ -19,6 +19,7 @@ import (
 	"github.com/weir/weir/repos/content"
 	"github.com/weir/weir/repos/disk"
 	"github.com/weir/weir/repos/flowfile"
+	"github.com/weir/weir/repos/pagecache"
 	"github.com/weir/weir/repos/provenance"
 )
 
@@ -133,6 +134,14 @@ func (s *Store) openRepositories() (err error) {
 // ReadBlock returns a block of content, in buffer if that is large enough.
 func (s *Store) ReadBlock(e content.Extent, buffer []byte) ([]byte, error) {
 	return s.content.Read(e, buffer)
+}
+
+// ReadNext is ReadBlock for one of a stream of blocks, which is not left in the page cache if it is huge.
+func (s *Store) ReadNext(stream *pagecache.Stream, e content.Extent, buffer []byte) ([]byte, error) {
+	if stream.Passed(int(e.Length)) {
+		s.content.Uncache(e.Segment)
+	}
+	return s.ReadBlock(e, buffer)
 }
 
 // ReadPage returns the body of a page.

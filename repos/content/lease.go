@@ -1,6 +1,7 @@
 package content
 
 import (
+	"github.com/weir/weir/repos/pagecache"
 	"github.com/weir/weir/repos/wire"
 )
 
@@ -9,7 +10,8 @@ import (
 type Lease struct {
 	repo *Repo
 	// held maps each segment to the count of writes that covers this lease's last.
-	held map[*segment]int64
+	held   map[*segment]int64
+	stream pagecache.Stream
 }
 
 // NewLease starts a lease that holds nothing.
@@ -23,6 +25,9 @@ func (l *Lease) Write(block []byte) (Extent, error) {
 	}
 	if _, err := s.file.WriteAt(block, offset); err != nil {
 		return Extent{}, err
+	}
+	if l.stream.Passed(len(block)) {
+		l.repo.Uncache(s.number)
 	}
 	l.repo.mu.Lock()
 	s.written++

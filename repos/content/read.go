@@ -9,6 +9,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
+	"github.com/weir/weir/repos/pagecache"
 	"github.com/weir/weir/repos/wire"
 )
 
@@ -25,6 +26,19 @@ func (r *Repo) Read(e Extent, buffer []byte) ([]byte, error) {
 		err = fmt.Errorf("%w: the checksum of %s at offset %d is wrong", wire.ErrDamaged, file.path, e.Offset)
 	}
 	return block, err
+}
+
+// uncachedBehind is how many segments back a stream's pages may still have been dirty or unread.
+const uncachedBehind = 8
+
+// Uncache frees the page cache that the segments before the given one take.
+func (r *Repo) Uncache(before uint64) {
+	for number := before - min(before, uncachedBehind); number < before; number++ {
+		if file, err := r.written.Files.Open(r.written.Path(number)); err == nil {
+			pagecache.Drop(file)
+			_ = file.Close()
+		}
+	}
 }
 
 // segmentFile is a segment that is open for reading.

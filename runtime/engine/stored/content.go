@@ -10,6 +10,7 @@ import (
 
 	"github.com/weir/weir/repos"
 	"github.com/weir/weir/repos/content"
+	"github.com/weir/weir/repos/pagecache"
 	"github.com/weir/weir/repos/wire"
 	"github.com/weir/weir/runtime/component"
 	"github.com/weir/weir/runtime/record"
@@ -44,6 +45,7 @@ type blockReader struct {
 	store         *repos.Store
 	extents       []content.Extent
 	block, unread []byte
+	stream        pagecache.Stream
 }
 
 func (r *blockReader) Read(p []byte) (n int, err error) {
@@ -51,7 +53,7 @@ func (r *blockReader) Read(p []byte) (n int, err error) {
 		if len(r.extents) == 0 {
 			return 0, io.EOF
 		}
-		if r.block, err = r.store.ReadBlock(r.extents[0], r.block); err != nil {
+		if r.block, err = r.store.ReadNext(&r.stream, r.extents[0], r.block); err != nil {
 			return 0, Classify(err)
 		}
 		r.unread, r.extents = r.block, r.extents[1:]
@@ -76,9 +78,10 @@ func Batches(c *component.Content) iter.Seq2[record.Batch, error] {
 func (b *blocks) batches(yield func(record.Batch, error) bool) {
 	buffer := buffers.Get().(*[]byte)
 	defer buffers.Put(buffer)
+	var stream pagecache.Stream
 	for _, extent := range b.extents {
 		var batch record.Batch
-		block, err := b.store.ReadBlock(extent, *buffer)
+		block, err := b.store.ReadNext(&stream, extent, *buffer)
 		if err == nil {
 			*buffer = block
 			if batch, _, err = new(record.Unpacker).Read(block); err != nil {

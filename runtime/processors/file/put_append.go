@@ -11,6 +11,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/weir/weir/runtime/component"
+
 	"github.com/weir/weir/runtime/processors/internal/durable"
 )
 
@@ -136,7 +138,7 @@ func (a *putAttempt) writeWave(wave []*lockedTarget) error {
 		if t.Offset == 0 {
 			a.changed.add(t.absolute)
 		}
-		if err := a.encode(t, &skipper{t.file, t.written}); err != nil {
+		if err := a.encode(t, component.Uncached(&skipper{t.file, t.written}, t.file)); err != nil {
 			_ = syncs.Wait() // the next attempt syncs again
 			return err
 		}

@@ -97,7 +97,7 @@ func (a *putAttempt) stageAll(ctx context.Context) (err error) {
 		if file, err = a.createHidden(t, claimed[t.absolute]); file == nil {
 			continue
 		}
-		err = buffered(file, func(w io.Writer) error { return a.d.Write(w, nil, t.files...) })
+		err = buffered(component.Uncached(file, file), func(w io.Writer) error { return a.d.Write(w, nil, t.files...) })
 		// Given back to the engine, unreadable content would come again as far as it can
 		// be read, as an append needs. A whole file must not be published short.
 		if class, _ := component.Classify(err); err != nil && class == component.ClassBadData {
