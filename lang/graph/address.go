@@ -3,6 +3,7 @@ package graph
 import (
 	"regexp"
 	"strconv"
+	"strings"
 )
 
 // Address is the path of a processor or service: sensors.triage, partners.feed["acme"].unzip,
@@ -26,3 +27,9 @@ func (a Address) Instance(key string) Address {
 
 // Steps splits the address into names, each with its instance key if it has one.
 func (a Address) Steps() []string { return addressStep.FindAllString(string(a), -1) }
+
+// Contains reports whether other is a, an instance of a, or inside it.
+func (a Address) Contains(other Address) bool {
+	rest, found := strings.CutPrefix(string(other), string(a))
+	return a == "" || found && (rest == "" || rest[0] == '.' || rest[0] == '[')
+}

@@ -14,6 +14,12 @@ type Graph struct {
 	Project    string       `json:"project"`
 	Services   []*Service   `json:"services"`   // each after those that it refers to
 	Processors []*Processor `json:"processors"` // by address
+
+	Parameters []Parameter `json:"parameters,omitempty"` // by name
+	Moved      []Move      `json:"moved,omitempty"`      // by From
+	Removed    []Removal   `json:"removed,omitempty"`    // by From
+	// Retired is empty as the compiler leaves it; package plan fills it in.
+	Retired []*Retired `json:"retired,omitempty"` // by id
 }
 
 // Properties holds a component's own settings, as package schema wrote them.
@@ -57,6 +63,9 @@ type Output struct {
 
 // Processor is one step of a flow, with every default filled in.
 type Processor struct {
+	// AssignedID is set by package plan, where the id is not the address. Read it through ID.
+	AssignedID ID `json:"id,omitempty"`
+
 	Address    Address      `json:"address"`
 	Type       string       `json:"type"`
 	Properties Properties   `json:"properties,omitempty"`

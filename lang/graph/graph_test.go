@@ -31,7 +31,7 @@ func TestRevisionRoundTrip(t *testing.T) {
 
 func TestDecodeRefuses(t *testing.T) {
 	for revision, want := range map[string]string{
-		`{"version":2,"processors":"in another form"}`: "format version 2, and this weir reads up to 1; upgrade weir",
+		`{"version":3,"processors":"in another form"}`: "format version 3, and this weir reads up to 2; upgrade weir",
 		`{"project":"x"}`:          "no format version",
 		`{"version":1,"other":1}`:  "damaged",
 		`{"version":1,"project":"`: "damaged",

@@ -8,7 +8,8 @@ import (
 )
 
 // Version is the format of the revisions that Encode writes, and the newest that Decode reads.
-const Version = 1
+// Version 2 only added fields.
+const Version = 2
 
 type revision struct {
 	Version int `json:"version"`

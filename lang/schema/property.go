@@ -55,6 +55,10 @@ type Property struct {
 	SeesRecord bool            `json:"sees_record,omitempty"` // the expression may read record
 	Service    string          `json:"service,omitempty"`     // a service's type, or its role
 	Doc        string          `json:"doc"`
+	// Cursor says that the processor keeps its state apart for each value.
+	Cursor bool `json:"-"`
+	// URL marks a Secret that is an address, and is a secret only if it holds a password.
+	URL bool `json:"-"`
 
 	field []int
 }
@@ -116,6 +120,8 @@ func propertyOf(field reflect.StructField) (*Property, error) {
 		SeesRecord: slices.Contains(expr, "record"),
 		Service:    field.Tag.Get("service"),
 		Doc:        field.Tag.Get("doc"),
+		Cursor:     field.Tag.Get("cursor") == "true",
+		URL:        field.Tag.Get("literal") == "url",
 		field:      field.Index,
 	}
 	item := field.Type

@@ -6,6 +6,8 @@
 //	Pattern string `weir:"pattern" default:"*" doc:"Which files to take."`
 //
 //	weir     the name, then ",required" if it is
+//	cursor   "true" if what the processor remembers holds for one value of this property only
+//	literal  for a Secret: "url" if it may be written out as long as it holds no password
 //	default  the default, as the user would write it, without quotes
 //	enum     the allowed strings, with commas between; for a Map, its allowed values
 //	min      the least number

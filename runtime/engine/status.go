@@ -22,6 +22,10 @@ type ProcessorStatus struct {
 	Address graph.Address `json:"address"`
 	Type    string        `json:"type"`
 	Enabled bool          `json:"enabled"`
+	// Stopped marks one that was stopped by hand.
+	Stopped bool `json:"stopped,omitempty"`
+	// Retired is the fate of one that is no longer defined, and is listed until its queue is empty.
+	Retired graph.Fate `json:"retired,omitempty"`
 	// In, Out and Failed count FlowFiles; a record that fails is a FlowFile of its own.
 	In      int64 `json:"in"`
 	Out     int64 `json:"out"`
@@ -54,6 +58,7 @@ type Parked struct {
 	Address     string `json:"address"`
 	Queued      Amount `json:"queued"`
 	DeadLetters Amount `json:"dead_letters"`
+	State       bool   `json:"state,omitempty"`
 }
 
 // Status is a snapshot of the engine.
@@ -99,7 +104,7 @@ func (e *Engine) findParked(unclaimed map[string]flowfile.Owner) {
 		queued, _ := in.totals()
 		if dead, _ := in.dead.Totals(); queued.Pages+dead.Pages > 0 {
 			project, address, _ := strings.Cut(name, "/")
-			e.parked = append(e.parked, Parked{project, address, amountOf(queued), amountOf(dead)})
+			e.parked = append(e.parked, Parked{project, address, amountOf(queued), amountOf(dead), false})
 		}
 	}
 }

@@ -21,7 +21,7 @@ const (
 )
 
 type getConfig struct {
-	Directory string        `weir:"directory,required" doc:"The directory to read."`
+	Directory string        `weir:"directory,required" cursor:"true" doc:"The directory to read."`
 	Pattern   string        `weir:"pattern" default:"*" doc:"Which files to take: a glob over the path inside the directory. ** stands for any subdirectories, and {a,b} for either."`
 	After     string        `weir:"after" default:"keep" enum:"keep,delete,move" doc:"What becomes of a file once its data is safe in weir."`
 	MoveTo    string        `weir:"move_to" doc:"The directory that files are moved to. They keep their subdirectories, and a name that is taken gets the time added."`

@@ -16,7 +16,7 @@ import (
 var plannedSchemes = []string{"postgres", "postgresql", "mysql", "mariadb", "sqlserver"}
 
 type databaseConfig struct {
-	URL schema.Secret `weir:"url,required" doc:"Where the database is: sqlite:PATH. A missing file and its directory are made."`
+	URL schema.Secret `weir:"url,required" literal:"url" doc:"Where the database is: sqlite:PATH. A missing file and its directory are made."`
 }
 
 func (c *databaseConfig) Validate(schema.Surroundings) []schema.Problem {

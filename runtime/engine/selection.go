@@ -1,0 +1,40 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/weir/weir/lang/graph"
+)
+
+// Selection picks FlowFiles that one processor holds. The processor may be a parked one.
+type Selection struct {
+	Address graph.Address `json:"address"`
+	// Holding is Queued or DeadLetters. A listing takes "" for both, dead letters first.
+	Holding Holding `json:"holding,omitempty"`
+	// IDs and Attributes narrow it: to those ids, and to FlowFiles with all those values.
+	IDs        []string          `json:"ids,omitempty"`
+	Attributes map[string]string `json:"attributes,omitempty"`
+}
+
+// Listed is a FlowFile without its content.
+type Listed struct {
+	ID      string    `json:"id"`
+	Holding Holding   `json:"holding"`
+	Created time.Time `json:"created"`
+	Size    int64     `json:"size"`
+	// Records says that the content is records, and not bytes.
+	Records    bool              `json:"records"`
+	InFlight   bool              `json:"in_flight,omitempty"`
+	Attributes map[string]string `json:"attributes"`
+}
+
+// Handled is the FlowFiles that were retried or purged.
+type Handled struct {
+	Amount
+}
+
+// StateEntry is one key of a processor's own state, with its value as people read and write it.
+type StateEntry struct {
+	Key   string `json:"key"`
+	Value string `json:"value"`
+}
