@@ -46,6 +46,9 @@ type Options struct {
 	Redact func(string) string
 	Shared SharedState
 
+	// Now replaces the clock that expressions and the ages of new FlowFiles go by.
+	Now func() time.Time
+
 	// Once polls each source once, whatever its schedule, starts no listener, and ends
 	// the run when nothing more can move.
 	Once bool
@@ -175,6 +178,13 @@ func (e *Engine) prepare(sources, consumers context.Context, s *stage) (run func
 		return func() { s.runner.runListener(sources, listener) }, listener.Listen()
 	}
 	return func() { s.runner.runPoller(sources, s.instance.(component.Poller)) }, nil
+}
+
+func (e *Engine) now() time.Time {
+	if e.options.Now != nil {
+		return e.options.Now()
+	}
+	return time.Now()
 }
 
 func (e *Engine) redact(text string) string {

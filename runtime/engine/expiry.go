@@ -19,7 +19,7 @@ func (c *consumer) expiryCutoff() int64 {
 	if c.stage.Queue.ExpireAfter == 0 {
 		return math.MinInt64
 	}
-	return time.Now().Add(-c.stage.Queue.ExpireAfter).UnixNano()
+	return c.engine.now().Add(-c.stage.Queue.ExpireAfter).UnixNano()
 }
 
 // sweep drops the expired FlowFiles, if it is time to look. It also runs while the

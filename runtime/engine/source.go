@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"time"
-
 	"github.com/weir/weir/lang/expression"
 	"github.com/weir/weir/lang/schema"
 	"github.com/weir/weir/repos/provenance"
@@ -21,7 +19,7 @@ func (s sourceSession) Env() *expression.Env { return s.frame.Env(nil, nil) }
 
 func (s sourceSession) Receive(a component.Arrival) error {
 	f := s.t.newFile()
-	*f = component.FlowFile{ID: s.t.newID(), Created: time.Now().UnixNano(), Attrs: a.Attrs, Content: a.Content}
+	*f = component.FlowFile{ID: s.t.newID(), Created: s.t.engine.now().UnixNano(), Attrs: a.Attrs, Content: a.Content}
 	kind := provenance.Receive
 	if a.From == "" {
 		kind = provenance.Create

@@ -47,6 +47,7 @@ func (r *runner) begin() *txn {
 		t = &txn{
 			engine: r.engine, head: r.stage, frames: make([]frame, len(chain)), tallies: make([]tally, len(chain)),
 			pages: map[pageTarget]*stored.PageBuilder{}, keeper: stored.NewWriter(nil),
+			env: expression.Env{Now: r.engine.options.Now},
 		}
 		for i, s := range chain {
 			t.frames[i] = frame{t: t, stage: s, tally: &t.tallies[i]}
