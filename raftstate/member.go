@@ -49,7 +49,7 @@ func Open(ctx context.Context, options Options) (*Member, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cluster state in %s: %w", options.Dir, err)
 	}
-	m := &Member{machine: &machine{tables: newTables()}, storage: disk}
+	m := &Member{machine: newMachine(), storage: disk}
 	if m.raft, err = raft.NewRaft(config, m.machine, disk, disk, disk.snapshots, transport); err == nil {
 		err = m.lead(ctx)
 	}
@@ -75,21 +75,19 @@ func (m *Member) lead(ctx context.Context) error {
 	return await(ctx, func() error { return m.raft.Barrier(0).Error() })
 }
 
-// propose commits a command and returns its result. If ctx ends first, the command
+// propose commits a command. If ctx ends first, the command
 // may still be applied.
-func (m *Member) propose(ctx context.Context, c command) (any, error) {
+func (m *Member) propose(ctx context.Context, c command) error {
 	data, err := encode(c)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	var future raft.ApplyFuture
 	if err := await(ctx, func() error { future = m.raft.Apply(data, 0); return future.Error() }); err != nil {
-		return nil, err
+		return err
 	}
-	if err, refused := future.Response().(error); refused {
-		return nil, err
-	}
-	return future.Response(), nil
+	refusal, _ := future.Response().(error)
+	return refusal
 }
 
 // await stops waiting for a call when ctx ends, which raft's futures cannot.

@@ -30,9 +30,9 @@ func TestStateSurvivesARestart(t *testing.T) {
 	m := open(t, dir)
 	_, exists := m.Revision("plant")
 	require.False(t, exists)
-	_, err := m.Apply(t.Context(), "plant", 0, []byte("one"))
+	_, err := m.Apply(t.Context(), "plant", 0, Draft{Graph: []byte("one")})
 	require.NoError(t, err)
-	second, err := m.Apply(t.Context(), "plant", 1, []byte("two"))
+	second, err := m.Apply(t.Context(), "plant", 1, Draft{Graph: []byte("two"), By: "ci", About: []byte(`{"commit":"abc"}`)})
 	require.NoError(t, err)
 	require.Equal(t, uint64(2), second.Number)
 	require.NotZero(t, second.Time)
@@ -58,7 +58,7 @@ func TestOneOfRacingAppliesWins(t *testing.T) {
 	var wins atomic.Int32
 	for range 8 {
 		racers.Go(func() {
-			if _, err := m.Apply(t.Context(), "plant", 0, nil); err == nil {
+			if _, err := m.Apply(t.Context(), "plant", 0, Draft{}); err == nil {
 				wins.Add(1)
 			} else {
 				assert.ErrorIs(t, err, ErrStale)
@@ -67,7 +67,7 @@ func TestOneOfRacingAppliesWins(t *testing.T) {
 	}
 	racers.Wait()
 	require.Equal(t, int32(1), wins.Load())
-	_, err := m.Apply(t.Context(), "other", 0, nil)
+	_, err := m.Apply(t.Context(), "other", 0, Draft{})
 	require.NoError(t, err, "projects count their revisions apart")
 	require.NoError(t, m.Close())
 }
@@ -75,7 +75,7 @@ func TestOneOfRacingAppliesWins(t *testing.T) {
 func TestSnapshotReplacesTheOldLog(t *testing.T) {
 	dir := t.TempDir()
 	m := open(t, dir)
-	applied, err := m.Apply(t.Context(), "plant", 0, []byte("graph"))
+	applied, err := m.Apply(t.Context(), "plant", 0, Draft{Graph: []byte("graph")})
 	require.NoError(t, err)
 	var writers sync.WaitGroup
 	for i := range 3 * snapshotEvery {
@@ -114,7 +114,7 @@ func TestTornBootstrapStartsAgain(t *testing.T) {
 
 func TestEntryOfANewerWeirIsRefused(t *testing.T) {
 	for entry, want := range map[string]string{
-		"\x02{}":               "format version 2",
+		"\x03{}":               "format version 3",
 		"\x01" + `{"lease":1}`: "does not know its command",
 	} {
 		dir := t.TempDir()

@@ -8,15 +8,12 @@ import (
 
 // Get returns a value of the cluster-scoped state, or nil if the key is not set.
 func (m *Member) Get(key string) []byte {
-	m.machine.mu.RLock()
-	defer m.machine.mu.RUnlock()
-	return bytes.Clone(m.machine.tables.State[storedKey(key)])
+	return read(m, func(t *tables) []byte { return bytes.Clone(t.State[storedKey(key)]) })
 }
 
 // Set stores a value of the cluster-scoped state, or deletes the key if the value is nil.
 func (m *Member) Set(ctx context.Context, key string, value []byte) error {
-	_, err := m.propose(ctx, command{SetState: &setState{storedKey(key), value}})
-	return err
+	return m.propose(ctx, command{SetState: &setState{storedKey(key), value}})
 }
 
 func storedKey(key string) string { return base64.StdEncoding.EncodeToString([]byte(key)) }
@@ -26,7 +23,7 @@ type setState struct {
 	Value []byte `json:"value"`
 }
 
-func (c *setState) apply(t *tables) any {
+func (c *setState) apply(t *tables) error {
 	if c.Value == nil {
 		delete(t.State, c.Key)
 	} else {

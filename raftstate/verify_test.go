@@ -15,7 +15,7 @@ func TestDamagedLogIsRefusedOrHarmless(t *testing.T) {
 	dir, graph, page := t.TempDir(), bytes.Repeat([]byte("g"), 500), os.Getpagesize()
 	m := open(t, dir)
 	for revision := range uint64(12) {
-		_, err := m.Apply(t.Context(), "plant", revision, graph)
+		_, err := m.Apply(t.Context(), "plant", revision, Draft{Graph: graph})
 		require.NoError(t, err)
 	}
 	require.NoError(t, m.Close())
@@ -33,8 +33,8 @@ func TestDamagedLogIsRefusedOrHarmless(t *testing.T) {
 		require.NoError(t, os.WriteFile(path, data, 0o600))
 		m, err := Open(t.Context(), Options{Dir: dir, Log: zerolog.Nop()})
 		if err == nil {
-			got, _ := m.Revision("plant")
-			require.Equal(t, graph, got.Graph)
+			current, _ := m.Revision("plant")
+			requireGraph(t, m, "plant", current.Number, string(graph))
 			require.NoError(t, m.Close())
 			return false
 		}

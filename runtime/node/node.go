@@ -86,7 +86,11 @@ func (n *Node) open(ctx context.Context, g *graph.Graph, o Options) (err error) 
 	if err != nil {
 		return err
 	}
-	if g, err = graph.Decode(revision.Graph); err != nil {
+	encoded, err := member.Graph(g.Project, revision.Number)
+	if err != nil {
+		return err
+	}
+	if g, err = graph.Decode(encoded); err != nil {
 		return err
 	}
 	n.Engine, err = engine.New(store, g, engine.Options{
@@ -114,12 +118,17 @@ func makeDataDir(dir string) error {
 
 // apply returns the revision that holds g, which is a new one only if g has changed.
 func apply(ctx context.Context, member *raftstate.Member, g *graph.Graph) (raftstate.Revision, error) {
-	current, _ := member.Revision(g.Project)
+	current, exists := member.Revision(g.Project)
 	encoded, err := graph.Encode(g)
-	if err != nil || bytes.Equal(encoded, current.Graph) {
+	if err != nil {
 		return current, err
 	}
-	return member.Apply(ctx, g.Project, current.Number, encoded)
+	if exists {
+		if running, err := member.Graph(g.Project, current.Number); err != nil || bytes.Equal(encoded, running) {
+			return current, err
+		}
+	}
+	return member.Apply(ctx, g.Project, current.Number, raftstate.Draft{Graph: encoded})
 }
 
 // Close stops everything in the reverse of the order in which it was opened.
