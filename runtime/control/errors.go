@@ -18,6 +18,8 @@ const (
 	Refused Kind = "refused"
 	// Unavailable may pass: the node is stopping, or has no quorum.
 	Unavailable Kind = "unavailable"
+	// Unauthenticated is a call without a valid token.
+	Unauthenticated Kind = "unauthenticated"
 )
 
 // Error is fit to be shown as it is.
