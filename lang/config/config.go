@@ -34,6 +34,9 @@ type Options struct {
 	// AllowUnset treats a parameter without a value as unknown, unless an environment is
 	// chosen. The graph then has gaps: it can be drawn, but not run.
 	AllowUnset bool
+
+	// forTest lets a test put its own parameter values over those of the context.
+	forTest func(*compiler, *scope, map[string]*parameter, *parameterContext) *parameterContext
 }
 
 // Project is a compiled project.

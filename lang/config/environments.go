@@ -36,6 +36,9 @@ func (c *compiler) declareProjectParameters(s *scope, opts Options) {
 			context = &parameterContext{faulty: true}
 		}
 	}
+	if opts.forTest != nil {
+		context = opts.forTest(c, s, parameters, context)
+	}
 
 	names := sortedKeys(parameters)
 	misspelt := map[string]bool{}
