@@ -34,6 +34,12 @@ type Options struct {
 	// AllowUnset treats a parameter without a value as unknown, unless an environment is
 	// chosen. The graph then has gaps: it can be drawn, but not run.
 	AllowUnset bool
+	// InlineSensitive puts the value that Params gives to a sensitive parameter into the
+	// graph, like a literal in a file. It is for a server, which cannot resolve "param:NAME".
+	InlineSensitive bool
+	// ShownDir is what diagnostics call the project's directory, if not by its own path.
+	// It is for a checkout in a temporary directory.
+	ShownDir string
 
 	// forTest lets a test put its own parameter values over those of the context.
 	forTest func(*compiler, *scope, map[string]*parameter, *parameterContext) *parameterContext
@@ -52,11 +58,14 @@ type Project struct {
 	Secrets map[string]string
 	// Unset lists the parameters that Options.AllowUnset left unknown.
 	Unset []string
+	// Read lists the project's files that the compiler read or looked for, sorted, as
+	// slash-separated paths from the project's directory.
+	Read []string
 }
 
 // Load compiles the project in dir. The Project is never nil, and the diagnostics are sorted.
 func Load(dir string, catalog *schema.Catalog, opts Options) (*Project, hcl.Diagnostics) {
-	files := openProject(dir, catalog)
+	files := openProject(dir, catalog, opts)
 	defer files.close()
 	project, found := compile(files, opts)
 	return files.finish(project, found)
@@ -65,7 +74,7 @@ func Load(dir string, catalog *schema.Catalog, opts Options) (*Project, hcl.Diag
 // Validate is Load that, unless opts names an environment, checks every other one too.
 // A problem that only some environments have names them.
 func Validate(dir string, catalog *schema.Catalog, opts Options) (*Project, hcl.Diagnostics) {
-	files := openProject(dir, catalog)
+	files := openProject(dir, catalog, opts)
 	defer files.close()
 	opts.AllowUnset = true
 	project, found := compile(files, opts)
@@ -102,24 +111,35 @@ type compiler struct {
 	services   map[graph.Address]*service
 	processors []*processor
 	outlets    []*outlets
+	parameters []graph.Parameter
+	addresses  addressBook
+	departures []departure
 	// deferred holds checks that wait until every name has its value.
 	deferred []func()
 	// sensitiveTexts are the literal values of sensitive parameters.
 	sensitiveTexts []string
+	// credentials are the literal texts that were given to sensitive properties.
+	credentials map[string]bool
 	// firstUnknown is the first expression whose value was not known.
 	firstUnknown hcl.Range
 }
 
-func compile(files *projectFiles, opts Options) (*Project, *problems) {
-	c := &compiler{
-		files:    files,
-		project:  &Project{Secrets: map[string]string{}},
-		services: map[graph.Address]*service{},
+func newCompiler(files *projectFiles) *compiler {
+	return &compiler{
+		files:       files,
+		functions:   functions(files),
+		project:     &Project{Secrets: map[string]string{}},
+		services:    map[graph.Address]*service{},
+		addresses:   addressBook{},
+		credentials: map[string]bool{},
 	}
+}
+
+func compile(files *projectFiles, opts Options) (*Project, *problems) {
+	c := newCompiler(files)
 	if files.top == nil {
 		return c.project, &c.problems
 	}
-	c.functions = functions(files.root)
 
 	top := c.newBody(nil, "", files.top)
 	c.declareProjectParameters(top, opts)
@@ -133,12 +153,14 @@ func compile(files *projectFiles, opts Options) (*Project, *problems) {
 		next := c.bodies[0]
 		c.bodies = c.bodies[1:]
 		c.evaluateAll(next)
+		c.readDepartures(next)
 	}
 	for _, check := range c.deferred {
 		check()
 	}
 	slices.SortStableFunc(c.processors, func(a, b *processor) int { return cmp.Compare(a.Address, b.Address) })
 
+	c.checkDepartures()
 	c.wire()
 	order := upstreamFirst(c.processors)
 	c.checkPayloads(order)
@@ -157,10 +179,9 @@ func (c *compiler) hasGaps() bool {
 }
 
 func (c *compiler) graph() *graph.Graph {
-	g := &graph.Graph{Project: "default", Services: []*graph.Service{}, Processors: []*graph.Processor{}}
-	if names := c.files.top.names(projectBlock); len(names) > 0 {
-		g.Project = names[0]
-	}
+	g := &graph.Graph{Project: c.files.top.projectName(), Services: []*graph.Service{}, Processors: []*graph.Processor{}}
+	g.Parameters = c.shownParameters()
+	g.Moved, g.Removed = c.movesAndRemovals()
 	listed := map[graph.Address]bool{}
 	var list func(graph.Address)
 	list = func(address graph.Address) {

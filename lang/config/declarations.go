@@ -17,6 +17,8 @@ type body struct {
 	dir    string                       // from the project's root
 	blocks map[string]map[string]*block // by type, then name
 	locals map[string]*hclsyntax.Attribute
+	// departures holds the moved and removed blocks, which have no names.
+	departures []*block
 	// incomplete means that a faulty block was left out, which may have read relationships.
 	incomplete bool
 	// usedParameters is shared by the bodies of one directory; "" stands for all.
@@ -32,6 +34,8 @@ func (b *body) all(blockType string) []*block {
 	}
 	return blocks
 }
+
+func (b *body) projectName() string { return append(b.names(projectBlock), "default")[0] }
 
 // block is a block whose shape has been checked.
 type block struct {
@@ -65,6 +69,9 @@ func (f *projectFiles) declareFiles(dir string, at level, files []*hclsyntax.Bod
 			f.errorf(arg.NameRange, "Unknown argument", "Only blocks stand %s. A named value goes in a locals block.", at.where)
 		}
 		for _, written := range file.Blocks {
+			if f.catalog == nil && written.Type != projectBlock && written.Type != environmentBlock {
+				continue
+			}
 			f.prepare(written, b)
 			f.declare(written, b, at)
 		}
@@ -90,6 +97,10 @@ func (f *projectFiles) declare(written *hclsyntax.Block, into *body, at level) {
 				into.locals[name] = local
 			}
 		}
+		return
+	}
+	if kind == movedBlock || kind == removedBlock {
+		into.departures = append(into.departures, b)
 		return
 	}
 	if len(written.Labels) == 0 {

@@ -20,7 +20,8 @@ type Environment struct {
 
 // parameterContext is a context's values with those that it inherits.
 type parameterContext struct {
-	values map[string]given
+	values  map[string]given
+	origins map[string]string // the context in which each value is written
 	// faulty means that values may be missing because of a fault that has been reported.
 	faulty bool
 }
@@ -49,16 +50,17 @@ func (c *compiler) declareProjectParameters(s *scope, opts Options) {
 		}
 	}
 	for _, name := range names {
-		p, result := parameters[name], unknown
+		p, result, origin := parameters[name], unknown, "default"
 		text, inFlag := opts.Params[name]
 		fromContext, inContext := context.values[name]
 		switch {
 		case inFlag:
-			if result = c.accepted(p, c.fromFlag(p, text), s); p.sensitive {
+			result, origin = c.accepted(p, c.fromFlag(p, text), s), "--param"
+			if p.sensitive && !opts.InlineSensitive {
 				c.project.Secrets[name] = text
 			}
 		case inContext:
-			result = c.accepted(p, fromContext, s)
+			result, origin = c.accepted(p, fromContext, s), "context "+context.origins[name]
 		case p.fallback != nil:
 			result = c.accepted(p, *p.fallback, s)
 		case context.faulty || misspelt[name]:
@@ -72,8 +74,9 @@ func (c *compiler) declareProjectParameters(s *scope, opts Options) {
 			c.errorf(p.header, "Missing parameter value", "%s has no value. Pass --param %s=VALUE, give it a default, "+
 				"or choose an environment that sets it with --env.", name, name)
 		}
+		c.noteParameter(p, result, origin)
 		// An unknown one is a reference too, so that its misuse shows without a value.
-		if p.sensitive && (inFlag || !result.value.IsKnown()) {
+		if p.sensitive && (inFlag && !opts.InlineSensitive || !result.value.IsKnown()) {
 			result = evaluated{value: cty.StringVal(referencePlaceholder(paramScope + ":" + name))}
 		}
 		s.set(paramScope, name, result)
@@ -92,7 +95,7 @@ func (c *compiler) readContexts(s *scope, parameters map[string]*parameter) map[
 		heirs = append(heirs, b.name)
 		parents, parentsKnown := c.readInherits(b, s)
 		own := c.readValues(b, "values", s, parameters)
-		context := &parameterContext{values: map[string]given{}, faulty: !parentsKnown || !own.known}
+		context := &parameterContext{values: map[string]given{}, origins: map[string]string{}, faulty: !parentsKnown || !own.known}
 		for _, name := range parents {
 			inherited := &parameterContext{faulty: true}
 			switch {
@@ -104,9 +107,13 @@ func (c *compiler) readContexts(s *scope, parameters map[string]*parameter) map[
 				inherited = read(declared[name], heirs)
 			}
 			maps.Copy(context.values, inherited.values)
+			maps.Copy(context.origins, inherited.origins)
 			context.faulty = context.faulty || inherited.faulty
 		}
 		maps.Copy(context.values, own.byName)
+		for name := range own.byName {
+			context.origins[name] = b.name
+		}
 		contexts[b.name] = context
 		return context
 	}
@@ -147,7 +154,7 @@ func (c *compiler) chooseEnvironment(s *scope, wanted string) (chosen *Environme
 	for _, b := range s.body.all(environmentBlock) {
 		args := c.readSettings(environmentSpec, b, s)
 		written := decode[environmentSettings](args)
-		if written.Context != "" && s.body.blocks[contextBlock][written.Context] == nil {
+		if written.Context != "" && c.files.catalog != nil && s.body.blocks[contextBlock][written.Context] == nil {
 			c.unknownContext(b, "context", written.Context)
 		}
 		if written.Default && firstDefault != nil {

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -24,11 +25,12 @@ const lockFile = "weir.lock.hcl"
 // projectFiles reads a project. What it holds is the same in every environment.
 type projectFiles struct {
 	problems
-	catalog *schema.Catalog
-	dir     string
-	root    *os.Root // nothing outside it is read
-	texts   Files
-	top     *body // nil if the project could not be read
+	catalog  *schema.Catalog // nil if only the project and environment blocks are wanted
+	shownDir string
+	read     map[string]bool
+	root     *os.Root // nothing outside it is read
+	texts    Files
+	top      *body // nil if the project could not be read
 	// directories holds the body of the project and of each module, by its path from the root.
 	directories map[string]*body
 	masked      map[hcl.Range]bool
@@ -36,9 +38,9 @@ type projectFiles struct {
 	harmless map[hcl.Range]bool
 }
 
-func openProject(dir string, catalog *schema.Catalog) *projectFiles {
+func openProject(dir string, catalog *schema.Catalog, opts Options) *projectFiles {
 	f := &projectFiles{
-		catalog: catalog, dir: dir, texts: Files{}, directories: map[string]*body{},
+		catalog: catalog, shownDir: cmp.Or(opts.ShownDir, dir), read: map[string]bool{}, texts: Files{}, directories: map[string]*body{},
 		masked: map[hcl.Range]bool{}, harmless: map[hcl.Range]bool{},
 	}
 	var err error
@@ -46,7 +48,7 @@ func openProject(dir string, catalog *schema.Catalog) *projectFiles {
 		f.top, err = f.directory(".", projectLevel)
 	}
 	if err != nil {
-		f.errorf(nowhere, "Cannot read the project", "%s: %v. A project is a directory of *.hcl files.", dir, cause(err))
+		f.errorf(nowhere, "Cannot read the project", "%s: %v. A project is a directory of *.hcl files.", f.shownDir, cause(err))
 	}
 	return f
 }
@@ -55,6 +57,17 @@ func (f *projectFiles) close() {
 	if f.root != nil {
 		_ = f.root.Close() // it was only read
 	}
+}
+
+func (f *projectFiles) readFile(name string) ([]byte, error) {
+	f.read[name] = true
+	return f.root.ReadFile(name)
+}
+
+func (f *projectFiles) isFile(name string) bool {
+	f.read[name] = true
+	info, err := f.root.Stat(name)
+	return err == nil && info.Mode().IsRegular()
 }
 
 // cause drops the name of the system call from an error.
@@ -82,11 +95,11 @@ func (f *projectFiles) directory(dir string, at level) (*body, error) {
 		if entry.IsDir() || !isSourceFile(name) || strings.HasSuffix(strings.ToLower(name), ".test.hcl") {
 			continue
 		}
-		saved, err := f.root.ReadFile(path.Join(dir, name))
+		saved, err := f.readFile(path.Join(dir, name))
 		if err != nil {
 			return nil, fmt.Errorf("%s: %s", name, cause(err).Error())
 		}
-		shown := filepath.Join(f.dir, dir, name)
+		shown := filepath.Join(f.shownDir, dir, name)
 		f.texts[shown] = sourceText(saved)
 		file, diags := parse(shown, f.texts[shown])
 		f.add(diags...)
@@ -142,10 +155,7 @@ func parse(name string, text []byte) (*hclsyntax.Body, hcl.Diagnostics) {
 
 // finish joins the problems of the files with those of their evaluation.
 func (f *projectFiles) finish(project *Project, found *problems) (*Project, hcl.Diagnostics) {
-	revealing := slices.DeleteFunc(slices.Clone(f.list), func(d *hcl.Diagnostic) bool { return f.harmless[keyOf(d).at] })
-	for name, text := range f.texts {
-		maskFaultyLines(name, text, revealing)
-	}
+	f.maskFaults()
 	f.warnOfUnusedParameters()
 	f.add(found.list...)
 	if !f.list.HasErrors() && len(f.top.blocks[flowBlock]) == 0 {
@@ -155,9 +165,21 @@ func (f *projectFiles) finish(project *Project, found *problems) (*Project, hcl.
 	if f.list.HasErrors() {
 		project.Graph = nil
 	}
+	project.Files, project.Read = f.maskedTexts(), sortedKeys(f.read)
+	return project, f.list
+}
+
+// maskFaults hides the values on lines with errors of syntax or shape.
+func (f *projectFiles) maskFaults() {
+	revealing := slices.DeleteFunc(slices.Clone(f.list), func(d *hcl.Diagnostic) bool { return f.harmless[keyOf(d).at] })
+	for name, text := range f.texts {
+		maskFaultyLines(name, text, revealing)
+	}
+}
+
+func (f *projectFiles) maskedTexts() Files {
 	for at := range f.masked {
 		overwrite(at.SliceBytes(f.texts[at.Filename]))
 	}
-	project.Files = f.texts
-	return project, f.list
+	return f.texts
 }

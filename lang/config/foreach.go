@@ -36,11 +36,13 @@ func (c *compiler) forEach(b *block, s *scope, visit func(graph.Address, *scope)
 	}
 	address = address.Child(b.name)
 	arg := b.args["for_each"]
+	c.addresses.note(b, address, arg != nil)
 	if arg == nil {
 		visit(address, s)
 		return nil, true
 	}
 	visitInstance := func(address graph.Address, key cty.Value, item evaluated) {
+		c.addresses.note(b, address, false)
 		inner := s.child()
 		inner.set(eachScope, "key", evaluated{value: key})
 		inner.set(eachScope, "value", item)

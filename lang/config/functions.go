@@ -12,7 +12,6 @@ import (
 	"hash"
 	"maps"
 	"net/url"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -76,22 +75,24 @@ var inspectingFunctions = map[string]function.Function{
 }
 
 // functions returns what HCL can call: Terraform's pure functions, secret, and those that
-// read the files under root.
-func functions(root *os.Root) map[string]function.Function {
+// read files.
+func functions(files *projectFiles) map[string]function.Function {
 	all := maps.Clone(inspectingFunctions)
 	all["file"] = textFunction(cty.String, func(args ...string) (cty.Value, error) {
 		if err := checkInside(args[0]); err != nil {
 			return cty.NilVal, err
 		}
-		saved, err := root.ReadFile(path.Clean(args[0]))
+		saved, err := files.readFile(path.Clean(args[0]))
 		if err != nil {
 			return cty.NilVal, fmt.Errorf("%s: %w", args[0], cause(err))
 		}
 		return validText(withoutBOM(saved), args[0])
 	}, "path")
 	all["fileexists"] = textFunction(cty.Bool, func(args ...string) (cty.Value, error) {
-		info, err := root.Stat(path.Clean(args[0]))
-		return cty.BoolVal(err == nil && info.Mode().IsRegular()), checkInside(args[0])
+		if err := checkInside(args[0]); err != nil {
+			return cty.NilVal, err
+		}
+		return cty.BoolVal(files.isFile(path.Clean(args[0]))), nil
 	}, "path")
 	for name, f := range all {
 		all[name] = refusingSecrets(f, func(args []cty.Value) bool { return slices.ContainsFunc(args, containsSecret) })

@@ -24,6 +24,8 @@ const (
 	inputBlock       = "input"
 	outputBlock      = "output"
 	localsBlock      = "locals"
+	movedBlock       = "moved"
+	removedBlock     = "removed"
 )
 
 // level is a place where blocks are declared.
@@ -34,9 +36,9 @@ type level struct {
 
 var (
 	projectLevel = level{"at the top level of a project", []string{
-		projectBlock, parameterBlock, contextBlock, environmentBlock, serviceBlock, flowBlock, localsBlock,
+		projectBlock, parameterBlock, contextBlock, environmentBlock, serviceBlock, flowBlock, localsBlock, movedBlock, removedBlock,
 	}}
-	flowLevel   = level{"inside a flow", []string{processorBlock, moduleBlock, serviceBlock, localsBlock}}
+	flowLevel   = level{"inside a flow", []string{processorBlock, moduleBlock, serviceBlock, localsBlock, movedBlock, removedBlock}}
 	moduleLevel = level{"at the top level of a module", append([]string{parameterBlock, inputBlock, outputBlock}, flowLevel.blocks...)}
 )
 
@@ -67,15 +69,17 @@ var grammars = map[string]grammar{
 		labels: typed, args: []string{"for_each", "from", "reader", "writer"},
 		settings: processorSpec, blocks: []string{queueBlock, retryBlock},
 	},
-	queueBlock:  {settings: queueSpec, planned: []string{"balance", "backend"}},
-	retryBlock:  {settings: retrySpec},
-	moduleBlock: {labels: named, args: []string{"for_each", "parameters", "inputs"}, required: []string{"source"}, settings: moduleSpec},
-	inputBlock:  {labels: named, args: []string{"description"}},
-	outputBlock: {labels: named, args: []string{"description"}, required: []string{"from"}},
-	localsBlock: {},
+	queueBlock:   {settings: queueSpec, planned: []string{"balance", "backend"}},
+	retryBlock:   {settings: retrySpec},
+	moduleBlock:  {labels: named, args: []string{"for_each", "parameters", "inputs"}, required: []string{"source"}, settings: moduleSpec},
+	inputBlock:   {labels: named, args: []string{"description"}},
+	outputBlock:  {labels: named, args: []string{"description"}, required: []string{"from"}},
+	localsBlock:  {},
+	movedBlock:   {required: []string{"from", "to"}},
+	removedBlock: {required: []string{"from", "queue"}},
 }
 
-var plannedBlocks = []string{"moved", "removed", "report", "alert"}
+var plannedBlocks = []string{"report", "alert"}
 
 // ProcessorArguments lists what every processor accepts, which its own properties cannot be called.
 func ProcessorArguments() []string {

@@ -67,6 +67,8 @@ func outcome(t *testing.T, dir string, words []string) string {
 	for _, word := range words[1:] {
 		if name, text, _ := strings.Cut(word, "="); name == "env" {
 			opts.Environment = text
+		} else if name == "inline" {
+			opts.InlineSensitive = true
 		} else {
 			opts.Params[name] = text
 		}
@@ -109,6 +111,11 @@ func summarize(t *testing.T, out *strings.Builder, project *config.Project) {
 	fmt.Fprintln(out, "project", g.Project)
 	show("environment", project.Environment, nil)
 	show("secrets", project.Secrets, map[string]string{})
+	for _, p := range g.Parameters {
+		show("parameter", p, nil)
+	}
+	show("moved", g.Moved, nil)
+	show("removed", g.Removed, nil)
 	for _, s := range g.Services {
 		fmt.Fprintln(out, s.Type, s.Address)
 		show("properties", s.Properties, nil)

@@ -40,6 +40,7 @@ func (c *compiler) readSettings(spec *schema.Spec, b *block, s *scope) *settings
 		}
 		if p.Form == schema.FormSecret {
 			c.files.mask(written.layout)
+			c.noteCredentials(written)
 		}
 		plain := written.plain()
 		if text, ok := standInFor(spec, p, written); ok {
