@@ -2,7 +2,12 @@
 // change and what becomes of the data there, and makes the graph of the next revision.
 package plan
 
-import "github.com/weir/weir/lang/graph"
+import (
+	"encoding/json"
+
+	"github.com/weir/weir/lang/graph"
+	"github.com/weir/weir/lang/schema"
+)
 
 // Amount is some FlowFiles and the bytes of their content.
 type Amount struct {
@@ -17,6 +22,9 @@ type Holding struct {
 	// State says that it has stored something of its own, such as a cursor.
 	State bool `json:"state"`
 }
+
+func (h Holding) hasData() bool { return h.Queued.Count > 0 || h.DeadLetters.Count > 0 }
+func (h Holding) isEmpty() bool { return !h.hasData() && !h.State }
 
 // Source says where a proposal comes from.
 type Source struct {
@@ -64,15 +72,81 @@ type Plan struct {
 	RollbackTo uint64 `json:"rollback_to,omitempty"`
 	Source     Source `json:"source"`
 
+	// Parameters holds every parameter by name, also those that stay as they are.
+	Parameters []Parameter `json:"parameters,omitempty"`
+	// Changes holds the services and then the processors, each by address.
 	Changes []Change `json:"changes"`
 	// Errors are why the plan cannot be applied.
 	Errors   []Notice `json:"errors,omitempty"`
 	Warnings []Notice `json:"warnings,omitempty"`
 }
 
+// Action is what a plan does to a component or a parameter.
+type Action string
+
+// The actions.
+const (
+	Add    Action = "add"
+	Update Action = "change"
+	// Move gives a processor a new address, and leaves its settings alone.
+	Move Action = "move"
+	// Restart leaves the settings alone too: something that the component depends on changes.
+	Restart Action = "restart"
+	Remove  Action = "remove"
+	// Release gives another fate to what a processor left behind in an earlier revision.
+	Release Action = "release"
+	// Reorder is for an Edit only: a map's keys come in another order.
+	Reorder Action = "reorder"
+)
+
 // Change is what happens to one processor or service.
 type Change struct {
 	Address graph.Address `json:"address"`
+	Kind    schema.Kind   `json:"kind"`
+	Type    string        `json:"type,omitempty"` // empty if no definition is known
+	Action  Action        `json:"action"`
+	ID      graph.ID      `json:"id,omitempty"` // of a processor
+	// MovedFrom is the address that it had, if that was another.
+	MovedFrom graph.Address `json:"moved_from,omitempty"`
+	Edits     []Edit        `json:"edits,omitempty"`
+
+	// Restarts says why the running component is stopped and built again. If it is empty, it is not.
+	Restarts []string `json:"restarts,omitempty"`
+	// ReopensPort says that the restart closes a listener's port for a moment.
+	ReopensPort bool `json:"reopens_port,omitempty"`
+
+	// Holding is what the processor holds now. It keeps that, unless there is a Fate.
+	Holding Holding `json:"holding,omitzero"`
+	// TakesUp says that Holding was parked, and flows again.
+	TakesUp bool `json:"takes_up,omitempty"`
+	// StaleState lists the changed settings that its cursor was made for.
+	StaleState []string      `json:"stale_state,omitempty"`
+	Fate       graph.Fate    `json:"fate,omitempty"`
+	To         graph.Address `json:"to,omitempty"` // under HandOver
+}
+
+// Edit is the change of one setting, of one key of a map, or of one item of from or drop.
+type Edit struct {
+	// Name is that of a property or argument, or like queue.max_size or param.alarm_level.
+	Name   string  `json:"name"`
+	Key    *string `json:"key,omitempty"`
+	Action Action  `json:"action"`
+	// Old and New are lists of keys under Reorder.
+	Old json.RawMessage `json:"old,omitempty"`
+	New json.RawMessage `json:"new,omitempty"`
+	// Reference says that the values name services or relationships.
+	Reference bool `json:"reference,omitempty"`
+	// Sensitive says that the values only describe the real ones, and so may be equal.
+	Sensitive bool `json:"sensitive,omitempty"`
+}
+
+// Parameter is a parameter's effective value. One that is removed has only Name and Was.
+type Parameter struct {
+	graph.Parameter
+	// Action is empty if the value stays, or if it is hidden and so cannot be compared.
+	Action Action `json:"action,omitempty"`
+	// Was is set if the running revision has another value or origin.
+	Was *graph.Parameter `json:"was,omitempty"`
 }
 
 // Notice is an error or a warning: what is wrong, and how to mend it.

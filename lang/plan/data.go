@@ -1,0 +1,138 @@
+package plan
+
+import (
+	"github.com/weir/weir/lang/graph"
+	"github.com/weir/weir/lang/schema"
+)
+
+// checkData reports the data that will not simply flow on.
+func (m *planner) checkData() {
+	for _, h := range m.holders {
+		queued := h.holding.Queued
+		switch {
+		case h.successor != nil:
+			if queued.Count > 0 {
+				m.checkKeptQueue(h)
+			}
+		case h.hasFate(graph.Drain):
+			m.checkDrain(h)
+		case h.hasFate(graph.HandOver):
+			m.checkHandOver(h)
+		case h.hasFate(graph.Discard) || !h.holding.hasData():
+		case h.running && !m.local && !m.rollback:
+			// That is an error, which has been reported.
+		default:
+			m.warnOfParked(h, Holding{Queued: queued, DeadLetters: h.holding.DeadLetters})
+		}
+	}
+}
+
+func (m *planner) warnOfParked(h *holder, parked Holding) {
+	m.warnf(h.address, "It leaves %s parked, until a processor takes over its address or a removed block says what else to do.", parked.words())
+}
+
+func (m *planner) checkKeptQueue(h *holder) {
+	p, queued := h.successor, h.holding.Queued
+	if m.isSource(p) {
+		m.errorf(p.Address, "It has %s, but %s is a source and has no queue. Give the source another name, "+
+			"and say in a removed block what becomes of that queue.", queued.words(queuedNoun), p.Type)
+		return
+	}
+	m.checkFit(h, p)
+	if was := h.definition; p.Queue.ExpireAfter > 0 && (was == nil || was.Queue.ExpireAfter == 0 || p.Queue.ExpireAfter < was.Queue.ExpireAfter) {
+		m.warnf(p.Address, "Of its %s, those older than %s are dropped, as queue.expire_after applies to them too.",
+			queued.words(queuedNoun), schema.FormatDuration(p.Queue.ExpireAfter))
+	}
+}
+
+func (m *planner) checkHandOver(h *holder) {
+	heir := m.next.processors[m.addressOf(h.retirement.To)]
+	switch {
+	case heir == nil || heir.ID() != h.retirement.To || !h.holding.hasData():
+	case m.isSource(heir):
+		m.errorf(heir.Address, "%s hands it %s, but %s is a source and has no queue. Give the source another name.",
+			h.address, h.holding.words(), heir.Type)
+	case h.holding.Queued.Count > 0:
+		m.checkFit(h, heir)
+	}
+}
+
+func (m *planner) checkDrain(h *holder) {
+	if h.holding.DeadLetters.Count > 0 {
+		m.warnOfParked(h, Holding{DeadLetters: h.holding.DeadLetters})
+	}
+	if h.holding.Queued.Count == 0 {
+		return
+	}
+	for _, out := range h.definition.Outputs {
+		for _, id := range h.retirement.Readers[out.Name] {
+			switch reader := m.byID[id]; {
+			case reader == nil:
+			case reader.hasFate(graph.Discard):
+				m.warnf(h.address, "It drains into %s, whose queue is discarded, so what it sends there is lost.", reader.address)
+			case reader.hasFate(graph.Park) && (m.local || m.rollback || reader.holding.isEmpty() || !reader.running):
+				m.warnf(h.address, "It drains into %s, where the data stays parked.", reader.address)
+			case reader.successor == nil:
+			case m.isSource(reader.successor):
+				m.errorf(h.address, "It drains into %s, which becomes a source and has no queue. Give the source another name.", reader.successor.Address)
+			case !m.accepts(reader.successor, out.Carries):
+				m.warnf(h.address, "It drains %s into %s, which has no %s for them any more, so they become dead letters there.",
+					out.Carries, reader.successor.Address, converters[out.Carries])
+			}
+		}
+	}
+}
+
+var converters = map[graph.Payload]string{graph.Bytes: "reader", graph.Records: "writer"}
+
+func (m *planner) checkFit(h *holder, p *graph.Processor) {
+	for _, payload := range []graph.Payload{graph.Bytes, graph.Records} {
+		if !m.accepts(p, payload) && m.mayHold(h, payload) {
+			m.warnf(p.Address, "It has no %s for the %s among the %s of %s, so they become dead letters. Keep a %[1]s until the queue is empty.",
+				converters[payload], payload, h.holding.Queued.words(queuedNoun), h.address)
+		}
+	}
+}
+
+func (m *planner) accepts(p *graph.Processor, payload graph.Payload) bool {
+	takes := m.spec(schema.KindProcessor, p.Type).Takes
+	return takes == "" || takes == payload || converts(p, payload)
+}
+
+func converts(p *graph.Processor, payload graph.Payload) bool {
+	return payload == graph.Bytes && p.Reader != "" || payload == graph.Records && p.Writer != ""
+}
+
+// mayHold reports whether a queue was fed with a payload, as far as that is known.
+func (m *planner) mayHold(h *holder, payload graph.Payload) bool {
+	p := h.definition
+	if p == nil {
+		return false
+	}
+	if h.running && len(p.From) > 0 {
+		for _, from := range p.From {
+			if out := outputOf(m.old.processors[from.Processor], from.Relationship); out != nil && out.Carries == payload {
+				return true
+			}
+		}
+		return false
+	}
+	if p.Reader != "" || p.Writer != "" {
+		return converts(p, payload)
+	}
+	if spec := m.spec(schema.KindProcessor, p.Type); spec != nil && spec.Takes != "" {
+		return spec.Takes == payload
+	}
+	return len(p.Outputs) > 0 && p.Outputs[0].Carries == payload
+}
+
+func outputOf(p *graph.Processor, name string) *graph.Output {
+	if p != nil {
+		for i := range p.Outputs {
+			if p.Outputs[i].Name == name {
+				return &p.Outputs[i]
+			}
+		}
+	}
+	return nil
+}
