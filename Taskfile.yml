@@ -22,6 +22,10 @@ tasks:
     desc: Run golangci-lint, with the import rules, and go vet
     cmd: .ci/run lint
 
+  workflows:
+    desc: Check the examples' GitHub Actions workflows with actionlint
+    cmd: .ci/run workflows
+
   docs:
     desc: Write the reference pages from the component and function declarations
     cmd: go test ./runtime/builtin ./lang/expression -update

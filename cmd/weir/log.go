@@ -4,10 +4,7 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
-	"unicode"
 
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
@@ -47,17 +44,4 @@ func (f *logFlags) open(to io.Writer, color bool) (io.Writer, zerolog.Level, err
 			return nil
 		},
 	}, level, err
-}
-
-// printable escapes control characters, so that data cannot steer a terminal or forge a line.
-func printable(text string) string {
-	var safe strings.Builder
-	for _, r := range text {
-		if unicode.IsControl(r) {
-			safe.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		} else {
-			safe.WriteRune(r)
-		}
-	}
-	return safe.String()
 }

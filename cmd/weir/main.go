@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	_ "time/tzdata" // cron and date functions must not depend on the host's zone files
 
 	"github.com/spf13/cobra"
@@ -15,13 +16,20 @@ import (
 // errReported ends a command with status 1 after it has said why.
 var errReported = errors.New("already reported")
 
+// errChanges ends plan --detailed-exitcode with status 2.
+var errChanges = errors.New("the plan has changes")
+
 func main() {
 	root := newRootCommand()
 	root.SetArgs(withTerraformFlags(os.Args[1:]))
-	if err := root.Execute(); err != nil {
-		if !errors.Is(err, errReported) {
-			fmt.Fprintln(os.Stderr, "Error:", err)
-		}
+	switch err := root.Execute(); {
+	case err == nil:
+	case errors.Is(err, errChanges):
+		os.Exit(2)
+	case errors.Is(err, errReported):
+		os.Exit(1)
+	default:
+		_ = copyPrintable(os.Stderr, strings.NewReader("Error: "+err.Error()+"\n"))
 		os.Exit(1)
 	}
 }
@@ -33,6 +41,8 @@ func newRootCommand() *cobra.Command {
 		Version:       buildVersion().Version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
+
+		PersistentPreRunE: refuseEmptyFlags,
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
@@ -44,6 +54,16 @@ func newRootCommand() *cobra.Command {
 		newGraphCommand(),
 		newDescribeCommand(),
 		newRunCommand(),
+		newPlanCommand(),
+		newApplyCommand(),
+		newPromoteCommand(),
+		newHistoryCommand(),
+		newRollbackCommand(),
+		newStatusCommand(),
+		newStartCommand(),
+		newStopCommand(),
+		newQueueCommand(),
+		newStateCommand(),
 		newRepoCommand(),
 		newVersionCommand(),
 	)

@@ -53,6 +53,23 @@ func printJSON(w io.Writer, v any) error {
 	return encoder.Encode(v)
 }
 
+// report prints a command's result: the document as JSON, or the text.
+func report(cmd *cobra.Command, format *formatFlag, document any, text string) error {
+	if format.isJSON() {
+		return printJSON(cmd.OutOrStdout(), document)
+	}
+	_, err := io.WriteString(cmd.OutOrStdout(), text)
+	return err
+}
+
+// listOf makes a list that is empty print as [] and not as null.
+func listOf[T any](items []T) []T {
+	if items == nil {
+		return []T{}
+	}
+	return items
+}
+
 func isTerminal(w io.Writer) bool {
 	file, ok := w.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))

@@ -36,12 +36,7 @@ file whose name ends in .partial.`,
 	c.format = addFormatFlag(check)
 	check.Flags().StringVar(&c.dataDir, "data-dir", "", "check the data directory `PATH` (default DIR/.weir)")
 	check.Flags().StringVar(&c.export, "export", "", "write the queued FlowFiles and dead letters to the new directory `PATH`")
-	repo := &cobra.Command{
-		Use: "repo", Short: "Inspect a data directory",
-		Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	repo.AddCommand(check)
-	return repo
+	return newGroup("repo", "Inspect a data directory", check)
 }
 
 func (c *repoCheckCommand) run(cmd *cobra.Command, args []string) error {

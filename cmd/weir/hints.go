@@ -1,0 +1,24 @@
+package main
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// hints are the flags that lead a suggested command to the project at hand.
+type hints []string
+
+var plainWord = regexp.MustCompile(`^[\w./:=@%+,-]+$`)
+
+// command returns a line that can be pasted into a shell.
+func (h hints) command(name string, args ...string) string {
+	line := "weir " + name
+	for _, word := range slices.Concat(args, h) {
+		if !plainWord.MatchString(word) {
+			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+		line += " " + word
+	}
+	return line
+}
