@@ -79,20 +79,20 @@ func (s *Store) Tidy() error {
 func (s *Store) discard() error {
 	s.space.measure()
 	defer s.space.measure()
-	replayBytes, short := s.options.ReplayBytes, s.space.under(tidyLevel)
-	if s.space.under(replayLevel) {
+	replayBytes := s.options.ReplayBytes
+	if s.space.content.under(replayLevel) {
 		replayBytes = 0
 	}
-	if short {
+	if s.space.content.under(tidyLevel) {
 		s.content.Seal()
 	}
-	return errors.Join(s.content.Sweep(replayBytes), s.events.Trim(time.Now(), short))
+	return errors.Join(s.content.Sweep(replayBytes), s.events.Trim(time.Now(), s.space.events.under(tidyLevel)))
 }
 
 // compact rewrites sparse segments, so that a few stuck FlowFiles cannot pin a disk.
 func (s *Store) compact() error {
 	slack := sparseSegments * s.options.SegmentBytes
-	if s.space.under(tidyLevel) {
+	if s.space.content.under(tidyLevel) {
 		slack = 0
 	}
 	sparse, err := s.content.Sparse(slack, s.Extents)

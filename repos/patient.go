@@ -120,7 +120,7 @@ func (s *Store) insist(operation func() error) {
 		switch {
 		case err == nil:
 			return
-		case isDiskFull(err) && s.makeRoom(true):
+		case isDiskFull(err) && s.makeRoom(s.space.queues, true):
 		case !isDiskFull(err) || !s.patient.Load():
 			_ = s.fail(err)
 		default:

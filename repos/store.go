@@ -9,6 +9,7 @@ package repos
 import (
 	"cmp"
 	"errors"
+	"io"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -26,8 +27,10 @@ import (
 // Options configures a Store. Only Dir is required.
 type Options struct {
 	Dir string
-	FS  vfs.FS
-	Log zerolog.Logger
+	// Dirs places repositories outside Dir. One that it leaves out stays where it was last used.
+	Dirs Dirs
+	FS   vfs.FS
+	Log  zerolog.Logger
 	// SegmentBytes is the size at which a content segment is ended.
 	SegmentBytes int64
 	// InlineBytes is the largest page body that is kept in Pebble, where it costs
@@ -40,12 +43,13 @@ type Options struct {
 	Provenance  provenance.Retention
 }
 
-// withDefaults gives budgets that fit a disk of the given size.
-func (o Options) withDefaults(diskBytes int64) Options {
+// withDefaults gives budgets that fit the disks.
+func (o Options) withDefaults(sp *space) Options {
+	diskBytes := sp.content.total
 	o.SegmentBytes = cmp.Or(o.SegmentBytes, min(32<<20, diskBytes/(2*reserveShare)))
 	o.InlineBytes = cmp.Or(o.InlineBytes, 64<<10)
 	o.ReplayBytes = cmp.Or(o.ReplayBytes, min(256<<20, diskBytes/replayShare))
-	o.Provenance.Bytes = cmp.Or(o.Provenance.Bytes, min(1<<30, diskBytes/provenanceShare))
+	o.Provenance.Bytes = cmp.Or(o.Provenance.Bytes, min(1<<30, sp.events.total/provenanceShare))
 	o.Provenance.Age = cmp.Or(o.Provenance.Age, 30*24*time.Hour)
 	return o
 }
@@ -54,6 +58,7 @@ func (o Options) withDefaults(diskBytes int64) Options {
 type Store struct {
 	*flowfile.DB
 	options Options
+	lock    io.Closer
 	content *content.Repo
 
 	space *space
@@ -84,18 +89,18 @@ func Open(options Options) (*Store, error) {
 	if options.FS == nil {
 		options.FS = vfs.Default
 	}
-	if err := disk.MakeDir(options.FS, options.Dir); err != nil {
+	lock, err := disk.Lock(options.FS, options.Dir)
+	if err != nil {
 		return nil, err
 	}
-	space := newSpace(options.FS, options.Dir, options.ReserveBytes)
 	s := &Store{
-		options: options.withDefaults(space.total), space: space,
+		options: options, lock: lock,
 		commits: make(chan *Tx, maxGroup), committerDone: make(chan struct{}),
 		chores: make(chan struct{}, 1), closing: make(chan struct{}), choresDone: make(chan struct{}),
 		failed: make(chan struct{}), stuck: make(chan struct{}),
 	}
 	if err := s.guard(s.openRepositories); err != nil {
-		return nil, err
+		return nil, errors.Join(err, lock.Close())
 	}
 	s.patient.Store(true)
 	go s.commitLoop()
@@ -105,12 +110,22 @@ func Open(options Options) (*Store, error) {
 }
 
 func (s *Store) openRepositories() (err error) {
-	o, files := s.options, strictFS{s.options.FS, s}
-	if s.space.under(1) {
-		s.space.dropBallast()
+	files := strictFS{s.options.FS, s}
+	places, err := locate(files, s.options.Dir, s.options.Dirs)
+	if err == nil {
+		err = places.prepare()
 	}
-	contentDir, eventsDir := files.PathJoin(o.Dir, "content"), files.PathJoin(o.Dir, "provenance")
-	s.DB, err = flowfile.Open(files.PathJoin(o.Dir, "flowfile"), flowfile.Options{
+	if err == nil {
+		s.space, err = newSpace(s.options.FS, s.options.Dir, places.next.Elsewhere, s.options.ReserveBytes)
+	}
+	if err != nil {
+		return err
+	}
+	s.options.Dirs = places.dirs
+	s.options = s.options.withDefaults(s.space)
+	o := s.options
+	contentDir, eventsDir := o.Dirs[Content], o.Dirs[Provenance]
+	s.DB, err = flowfile.Open(o.Dirs[FlowFile], flowfile.Options{
 		FS: patientFS{files, s, vfs.NewMem()}, Log: pebbleLog{s}, Events: s.pebbleEvents(), Failure: s.Err,
 		Dependents: []string{contentDir, eventsDir},
 	})
@@ -127,6 +142,9 @@ func (s *Store) openRepositories() (err error) {
 	}
 	if s.events, err = provenance.Open(files, eventsDir, o.Provenance, unfiled); err != nil {
 		return errors.Join(err, s.content.Close(), s.DB.Close())
+	}
+	if err := places.settle(); err != nil {
+		return errors.Join(err, s.events.Close(), s.content.Close(), s.DB.Close())
 	}
 	return nil
 }
@@ -157,6 +175,7 @@ func (s *Store) ReadPage(page *flowfile.Page) ([]byte, error) {
 func (s *Store) Close() error {
 	s.StopWaitingForRoom()
 	close(s.closing)
+	defer s.lock.Close()
 	return s.guard(func() error {
 		<-s.choresDone
 		close(s.commits)

@@ -38,11 +38,11 @@ func (tx *Tx) Store() *Store { return tx.store }
 
 // WriteBlock stores a block of content. It is kept if a page of this transaction names it.
 func (tx *Tx) WriteBlock(block []byte) (content.Extent, error) {
-	if err := tx.claim(len(block)); err != nil {
+	if err := tx.claim(tx.store.space.content, len(block)); err != nil {
 		return content.Extent{}, err
 	}
 	extent, err := tx.lease.Write(block)
-	if isDiskFull(err) && tx.store.makeRoom(tx.mayUseReserve()) {
+	if isDiskFull(err) && tx.store.makeRoom(tx.store.space.content, tx.mayUseReserve()) {
 		return tx.lease.Write(block)
 	}
 	return extent, err
@@ -53,10 +53,10 @@ func (tx *Tx) UseReserve() { tx.usesReserve = true }
 
 func (tx *Tx) mayUseReserve() bool { return tx.usesReserve || tx.credit > 0 }
 
-func (tx *Tx) claim(bytes int) error {
+func (tx *Tx) claim(v *volume, bytes int) error {
 	tx.credit -= int64(bytes)
-	err := tx.store.space.claim(bytes, tx.mayUseReserve())
-	if tx.store.space.under(replayLevel) {
+	err := v.claim(bytes, tx.mayUseReserve())
+	if v.under(replayLevel) {
 		tx.store.askForChores()
 	}
 	return err
@@ -91,7 +91,7 @@ func (tx *Tx) stage(page *flowfile.Page) error {
 	limit := tx.store.options.InlineBytes
 	page.Extents = append([]content.Extent(nil), page.Extents...)
 	if len(page.Body) <= limit && tx.inlineBytes < inlinePagesPerTx*limit {
-		if err := tx.claim(len(page.Body)); err != nil {
+		if err := tx.claim(tx.store.space.queues, len(page.Body)); err != nil {
 			return err
 		}
 		tx.inlineBytes += len(page.Body)

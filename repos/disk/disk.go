@@ -21,6 +21,18 @@ const formatPrefix = "weir-format-"
 
 // Claim makes a directory if need be, locks it, and checks that its format is version.
 func Claim(files vfs.FS, dir string, version int) (io.Closer, error) {
+	lock, err := Lock(files, dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkFormat(files, dir, version); err != nil {
+		return nil, errors.Join(err, lock.Close())
+	}
+	return lock, nil
+}
+
+// Lock makes a directory if need be, and locks it.
+func Lock(files vfs.FS, dir string) (io.Closer, error) {
 	if err := MakeDir(files, dir); err != nil {
 		return nil, err
 	}
@@ -29,9 +41,6 @@ func Claim(files vfs.FS, dir string, version int) (io.Closer, error) {
 		return nil, err
 	} else if err != nil {
 		return nil, fmt.Errorf("%s is in use by another weir process; stop that one, or choose another data directory", dir)
-	}
-	if err := checkFormat(files, dir, version); err != nil {
-		return nil, errors.Join(err, lock.Close())
 	}
 	return lock, nil
 }
@@ -111,6 +120,24 @@ func ReadFile(files vfs.FS, path string) ([]byte, error) {
 	data := make([]byte, info.Size())
 	_, err = io.ReadFull(file, data)
 	return data, err
+}
+
+// WriteFile replaces a file, so that a power cut leaves all of the old or all of the new.
+func WriteFile(files vfs.FS, path string, data []byte) error {
+	file, err := files.Create(path+".new", vfs.WriteCategoryUnspecified)
+	if err != nil {
+		return err
+	}
+	if _, err = file.Write(data); err == nil {
+		err = file.Sync()
+	}
+	if err = errors.Join(err, file.Close()); err == nil {
+		err = files.Rename(path+".new", path)
+	}
+	if err != nil {
+		return err
+	}
+	return SyncDir(files, files.PathDir(path))
 }
 
 // Segments is a directory of numbered files.

@@ -44,7 +44,7 @@ func Check(dir, exportTo string) (*Report, error) {
 		_, err := os.Stat(filepath.Join(dir, name))
 		return errors.Is(err, fs.ErrNotExist)
 	}
-	if lacks("flowfile") && lacks("provenance") {
+	if lacks(repos.LocationsFile) && lacks(repos.FlowFile) && lacks(repos.Provenance) {
 		return nil, fmt.Errorf("%s is not a data directory of weir", dir)
 	}
 	scratch, err := os.MkdirTemp("", "weir-check-")
@@ -66,7 +66,7 @@ func Check(dir, exportTo string) (*Report, error) {
 }
 
 func (x *inspection) run(dir, exportTo string) (err error) {
-	if x.report.Space, x.segmentSizes, err = measure(dir); err != nil {
+	if x.report.Space, x.segmentSizes, err = measure(dir, x.store.Dirs()); err != nil {
 		return err
 	}
 	if exportTo != "" {

@@ -1,11 +1,15 @@
 package inspect
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"strconv"
 	"strings"
+
+	"github.com/weir/weir/repos"
 )
 
 // Space is the bytes that each part of a data directory takes on its disk.
@@ -24,37 +28,47 @@ type Space struct {
 }
 
 // measure also returns the size of each content segment, by its number.
-func measure(dir string) (space Space, segments map[uint64]int64, err error) {
+func measure(dir string, repositories repos.Dirs) (space Space, segments map[uint64]int64, err error) {
 	segments = map[uint64]int64{}
 	parts := map[string]*int64{
-		"flowfile": &space.Queues, "content": &space.Content, "provenance": &space.Provenance, "raft": &space.Revisions, "ballast": &space.Reserve,
+		repos.FlowFile: &space.Queues, repos.Content: &space.Content, repos.Provenance: &space.Provenance, "raft": &space.Revisions,
 	}
-	files := os.DirFS(dir)
-	err = fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
-		if name == "lost+found" { // of a disk that the directory has to itself
-			return fs.SkipDir
-		} else if err != nil || entry.IsDir() {
-			return err
-		}
-		info, err := entry.Info()
-		if err != nil {
-			return err
-		}
-		top, rest, _ := strings.Cut(name, "/")
-		part, size := parts[top], allocated(info)
-		switch {
-		case part == nil:
-			part = &space.Other
-		case path.Ext(name) == ".released":
-			part = &space.Replay
-		case part == &space.Content:
-			if number, err := strconv.ParseUint(strings.TrimSuffix(rest, path.Ext(rest)), 10, 64); err == nil {
-				segments[number] += size
+	// walk counts the files under root as if they lay under prefix in the data directory.
+	walk := func(root, prefix string) error {
+		return fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
+			if name == "lost+found" { // of a disk that the directory has to itself
+				return fs.SkipDir
+			} else if err != nil || entry.IsDir() {
+				return err
 			}
+			info, err := entry.Info()
+			if err != nil {
+				return err
+			}
+			top, rest, _ := strings.Cut(prefix+name, "/")
+			part, size := parts[top], allocated(info)
+			switch {
+			case name == "ballast":
+				part = &space.Reserve
+			case part == nil:
+				part = &space.Other
+			case path.Ext(name) == ".released":
+				part = &space.Replay
+			case part == &space.Content:
+				if number, err := strconv.ParseUint(strings.TrimSuffix(rest, path.Ext(rest)), 10, 64); err == nil {
+					segments[number] += size
+				}
+			}
+			*part += size
+			space.Total += size
+			return nil
+		})
+	}
+	err = walk(dir, "")
+	for name, place := range repositories {
+		if place != filepath.Join(dir, name) {
+			err = errors.Join(err, walk(place, name+"/"))
 		}
-		*part += size
-		space.Total += size
-		return nil
-	})
+	}
 	return space, segments, err
 }
