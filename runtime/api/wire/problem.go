@@ -28,6 +28,8 @@ func KindOf(problemType string) control.Kind {
 // Status returns the HTTP status of an error of a kind.
 func Status(kind control.Kind) int {
 	switch kind {
+	case control.Unauthenticated:
+		return http.StatusUnauthorized
 	case control.NotFound:
 		return http.StatusNotFound
 	case control.Stale:

@@ -1,0 +1,162 @@
+// Package api serves a control.Service over HTTP, and describes itself in OpenAPI.
+//
+// Callers are checked in front of the router, so that no operation, present or future, and
+// no unknown path is reached without a token.
+package api
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/weir/weir/runtime/auth"
+	"github.com/weir/weir/runtime/control"
+)
+
+// What a slow client may cost.
+const (
+	headerTimeout = 10 * time.Second
+	bodyTimeout   = 2 * time.Minute
+	// stallTimeout bounds each write, and not the answer, which may be gigabytes of content.
+	stallTimeout = time.Minute
+	idleTimeout  = 2 * time.Minute
+	// lingerTimeout lets a caller who is refused finish sending, and so hear why.
+	lingerTimeout  = 2 * time.Second
+	maxHeaderBytes = 256 << 10
+)
+
+// Backend is what the API answers from.
+type Backend struct {
+	Control control.Service
+	Tokens  *auth.Tokens
+	Log     zerolog.Logger
+	// Version is that of weir, for the OpenAPI document.
+	Version string
+}
+
+// API is an http.Handler. Its zero value is alive and not ready, so that a node can answer
+// probes while it recovers.
+type API struct {
+	mu       sync.Mutex
+	backend  *Backend
+	routes   http.Handler
+	stopping bool
+	calls    sync.WaitGroup
+}
+
+// Server returns a server for the API, with limits on slow clients.
+func (a *API) Server() *http.Server {
+	var protocols http.Protocols
+	protocols.SetHTTP1(true)
+	return &http.Server{
+		Handler: a, Protocols: &protocols, DisableGeneralOptionsHandler: true, MaxHeaderBytes: maxHeaderBytes,
+		ReadHeaderTimeout: headerTimeout, ReadTimeout: bodyTimeout, IdleTimeout: idleTimeout,
+	}
+}
+
+// Start makes the API ready.
+func (a *API) Start(b Backend) {
+	routes := b.routes()
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.backend, a.routes = &b, routes
+}
+
+// Stop refuses new calls, and returns once those under way have ended.
+func (a *API) Stop() {
+	a.mu.Lock()
+	a.stopping = true
+	a.mu.Unlock()
+	a.calls.Wait()
+}
+
+// admit counts a call in, unless the API is not ready.
+func (a *API) admit() error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	switch {
+	case a.stopping:
+		return control.Errorf(control.Unavailable, "the server is stopping")
+	case a.backend == nil:
+		return control.Errorf(control.Unavailable, "the server is starting; try again in a moment")
+	}
+	a.calls.Add(1)
+	return nil
+}
+
+func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w = patientWriter{w}
+	w.Header().Set("Cache-Control", "no-store")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.Header().Set("Content-Security-Policy", "default-src 'none'; sandbox")
+
+	notReady := a.admit()
+	if notReady == nil {
+		defer a.calls.Done()
+	}
+	isProbe := (r.URL.Path == "/healthz" || r.URL.Path == "/readyz") && (r.Method == http.MethodGet || r.Method == http.MethodHead)
+	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	switch {
+	case isProbe && (notReady == nil || r.URL.Path == "/healthz"):
+		ignoreBody(w, r)
+		_, _ = io.WriteString(w, "ok\n")
+	case !isProbe && !strings.EqualFold(scheme, "Bearer"):
+		refuse(w, r, control.Errorf(control.Unauthenticated, "this needs a token, as Authorization: Bearer TOKEN"))
+	case notReady != nil:
+		refuse(w, r, notReady)
+	default:
+		caller, err := a.backend.Tokens.Verify(r.Context(), strings.TrimSpace(secret))
+		if err != nil {
+			refuse(w, r, a.backend.hideCause(r.Context(), err))
+			return
+		}
+		a.routes.ServeHTTP(w, r.WithContext(control.WithCaller(r.Context(), caller)))
+	}
+}
+
+// hideCause keeps the server's own troubles from a caller who is not known.
+func (b *Backend) hideCause(ctx context.Context, err error) error {
+	if control.KindOf(err) != "" {
+		return err
+	}
+	b.logFailure(ctx, "check a token", err)
+	return control.Errorf(control.Unavailable, "the server cannot check tokens; see its log")
+}
+
+func (b *Backend) logFailure(ctx context.Context, what string, err error) {
+	if ctx.Err() == nil && control.KindOf(err) == "" {
+		b.Log.Error().Err(err).Msg("the API cannot " + what)
+	}
+}
+
+// ignoreBody has the answer sent at once. net/http would first wait for some of the body.
+func ignoreBody(w http.ResponseWriter, r *http.Request) {
+	if r.ContentLength != 0 {
+		w.Header().Set("Connection", "close")
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(lingerTimeout)) // else bodyTimeout holds
+	}
+}
+
+// patientWriter waits for a client as long as that makes progress.
+type patientWriter struct{ http.ResponseWriter }
+
+func (w patientWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+
+func (w patientWriter) WriteHeader(status int) {
+	w.extend()
+	w.ResponseWriter.WriteHeader(status)
+}
+
+func (w patientWriter) Write(p []byte) (int, error) {
+	w.extend()
+	return w.ResponseWriter.Write(p)
+}
+
+func (w patientWriter) extend() {
+	_ = http.NewResponseController(w.ResponseWriter).SetWriteDeadline(time.Now().Add(stallTimeout)) // a broken connection fails the write
+}

@@ -1,0 +1,161 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"path"
+	"reflect"
+	"strings"
+	"sync"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+	"github.com/dustin/go-humanize"
+
+	"github.com/weir/weir/runtime/api/wire"
+	"github.com/weir/weir/runtime/control"
+)
+
+// The largest bodies. A processor takes about 1 KB in a graph.
+const (
+	maxGraphBytes = 64 << 20
+	maxBodyBytes  = 8 << 20
+)
+
+// router is where operations are declared.
+type router struct {
+	*Backend
+	api huma.API
+}
+
+func (b *Backend) routes() http.Handler {
+	schemas := huma.NewMapRegistry("#/components/schemas/", schemaName)
+	schemas.RegisterTypeAlias(reflect.TypeFor[wire.Text](), reflect.TypeFor[textSchema]())
+	format := huma.Format{Marshal: huma.DefaultJSONFormat.Marshal, Unmarshal: unmarshalStrictly}
+	mux := http.NewServeMux()
+	r := router{b, humago.New(mux, huma.Config{
+		OpenAPI: &huma.OpenAPI{
+			Info:     &huma.Info{Title: "weir", Version: b.Version},
+			Security: []map[string][]string{{"token": {}}},
+			Components: &huma.Components{
+				Schemas: schemas, SecuritySchemes: map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}},
+			},
+		},
+		Formats: map[string]huma.Format{"application/json": format, "json": format}, DefaultFormat: "application/json",
+		Transformers: []huma.Transformer{plainProblems}, RejectUnknownQueryParameters: true,
+	})}
+	r.api.UseMiddleware(refuseLargeBodies)
+	r.projects()
+	r.flowFiles()
+	r.state()
+	r.tokens()
+
+	document := sync.OnceValues(func() ([]byte, error) { return json.Marshal(r.api.OpenAPI()) })
+	mux.HandleFunc("GET /api/openapi.json", func(w http.ResponseWriter, request *http.Request) {
+		text, err := document()
+		if err != nil {
+			refuse(w, request, err)
+			return
+		}
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = w.Write(text) // the caller has gone
+	})
+	mux.HandleFunc("/", func(w http.ResponseWriter, request *http.Request) {
+		writeProblem(w, request, &huma.ErrorModel{
+			Status: http.StatusNotFound, Title: http.StatusText(http.StatusNotFound),
+			Detail: fmt.Sprintf("weir %s has no operation %s %q; /api/openapi.json lists them", b.Version, request.Method, request.URL.Path),
+		})
+	})
+	return mux
+}
+
+// answer is the output of an operation.
+type answer[T any] struct{ Body T }
+
+// operation describes a route such as "GET /projects".
+func operation(id, route, summary string) huma.Operation {
+	method, rest, _ := strings.Cut(route, " ")
+	return huma.Operation{
+		OperationID: id, Method: method, Path: "/api" + rest, Summary: summary, MaxBodyBytes: maxBodyBytes, BodyReadTimeout: bodyTimeout,
+	}
+}
+
+// serve declares an operation that answers with JSON.
+func serve[In, Out any](r router, op huma.Operation, handle func(context.Context, *In) (Out, error)) {
+	register(r, op, func(ctx context.Context, in *In) (*answer[Out], error) {
+		out, err := handle(ctx, in)
+		if list := reflect.ValueOf(&out).Elem(); list.Kind() == reflect.Slice && list.IsNil() {
+			list.Set(reflect.MakeSlice(list.Type(), 0, 0)) // [] and not null
+		}
+		return &answer[Out]{out}, err
+	})
+}
+
+// register declares an operation with an output of its own.
+func register[In, Out any](r router, op huma.Operation, handle func(context.Context, *In) (*Out, error)) {
+	huma.Register(r.api, op, func(ctx context.Context, in *In) (*Out, error) {
+		out, err := handle(ctx, in)
+		if err != nil {
+			r.logFailure(ctx, op.OperationID, err)
+			return nil, problemOf(err)
+		}
+		return out, nil
+	})
+}
+
+// refuseLargeBodies goes by the announced length; huma counts what arrives without one.
+func refuseLargeBodies(ctx huma.Context, next func(huma.Context)) {
+	request, w := humago.Unwrap(ctx)
+	if limit := ctx.Operation().MaxBodyBytes; request.ContentLength > limit {
+		problem := problemOf(control.Errorf(control.Invalid, "the request has %s, and this operation takes at most %s",
+			humanize.IBytes(uint64(request.ContentLength)), humanize.IBytes(uint64(limit))))
+		problem.Status, problem.Title = http.StatusRequestEntityTooLarge, http.StatusText(http.StatusRequestEntityTooLarge)
+		writeProblem(w, request, problem)
+		return
+	}
+	next(ctx)
+}
+
+// unmarshalStrictly refuses unknown fields also where the schema is not consulted.
+func unmarshalStrictly(data []byte, v any) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(v); err != nil {
+		return err
+	}
+	if len(bytes.TrimSpace(data[decoder.InputOffset():])) > 0 {
+		return errors.New("there is text after the JSON value")
+	}
+	return nil
+}
+
+// schemaName tells the types of plans and of the engine from others of the same name.
+func schemaName(t reflect.Type, hint string) string {
+	name := huma.DefaultSchemaNamer(t, hint)
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	switch from := path.Base(t.PkgPath()); {
+	case from == "control" || from == "wire" || from == "v2" || t.PkgPath() == "" || strings.EqualFold(from, name):
+		return name
+	default:
+		return strings.ToUpper(from[:1]) + from[1:] + name
+	}
+}
+
+// textSchema describes wire.Text.
+type textSchema struct{}
+
+func (textSchema) Schema(huma.Registry) *huma.Schema {
+	text := &huma.Schema{Type: huma.TypeString}
+	schema := &huma.Schema{OneOf: []*huma.Schema{text, {
+		Type: huma.TypeObject, Description: "Bytes that are not UTF-8.",
+		Properties: map[string]*huma.Schema{"base64": text}, Required: []string{"base64"}, AdditionalProperties: false,
+	}}}
+	schema.PrecomputeMessages()
+	return schema
+}

@@ -1,0 +1,48 @@
+package api
+
+import (
+	"context"
+
+	"github.com/weir/weir/lang/graph"
+	"github.com/weir/weir/runtime/api/wire"
+	"github.com/weir/weir/runtime/control"
+)
+
+type stateQuery struct {
+	Project string        `path:"project"`
+	Address graph.Address `query:"address" required:"true"`
+	Prefix  string        `query:"prefix"`
+	Limit   int           `query:"limit" default:"1000"`
+}
+
+type stateChange[T any] struct {
+	Project string        `path:"project"`
+	Address graph.Address `query:"address" required:"true"`
+	Body    T
+}
+
+func (r router) state() {
+	serve(r, operation("list-state", "GET /projects/{project}/state", "List a processor's state, in the order of its keys"),
+		func(ctx context.Context, in *stateQuery) (listed []wire.StateEntry, _ error) {
+			entries, err := r.Control.State(ctx, in.Project, in.Address, in.Prefix, in.Limit)
+			for _, e := range entries {
+				listed = append(listed, wire.StateEntry{Key: wire.Text(e.Key), Value: wire.Text(e.Value)})
+			}
+			return listed, err
+		})
+
+	register(r, operation("set-state", "POST /projects/{project}/state/set", "Set one key of a processor's state"),
+		func(ctx context.Context, in *stateChange[wire.StateEntry]) (*struct{}, error) {
+			return nil, r.Control.SetState(ctx, in.Project, in.Address, control.StateEntry{Key: string(in.Body.Key), Value: string(in.Body.Value)})
+		})
+
+	serve(r, operation("reset-state", "POST /projects/{project}/state/reset", "Delete keys of a processor's state"),
+		func(ctx context.Context, in *stateChange[wire.StateReset]) (wire.Deleted, error) {
+			var keys []string
+			for _, key := range in.Body.Keys {
+				keys = append(keys, string(key))
+			}
+			count, err := r.Control.ResetState(ctx, in.Project, in.Address, keys)
+			return wire.Deleted{Count: count}, err
+		})
+}

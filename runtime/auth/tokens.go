@@ -1,0 +1,94 @@
+// Package auth says who is calling. It makes and checks tokens, of which the cluster keeps
+// only hashes, and gives whoever can write to a data directory a way in.
+package auth
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"crypto/subtle"
+	"encoding/hex"
+	"errors"
+	"regexp"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/weir/weir/raftstate"
+	"github.com/weir/weir/runtime/control"
+)
+
+// prefix lets a secret scanner recognise a token.
+const prefix = "weir_"
+
+var validName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN][\pL\pN._@-]*$`) })
+
+const longestName = 64
+
+// Tokens is the tokens of a cluster. It is safe for concurrent use.
+type Tokens struct {
+	member   *raftstate.Member
+	dataDir  string
+	adopting sync.Mutex
+}
+
+// newSecret has 130 random bits, so a fast hash without salt protects it.
+func newSecret() string { return prefix + rand.Text() }
+
+func hash(secret string) string {
+	sum := sha256.Sum256([]byte(secret))
+	return hex.EncodeToString(sum[:])
+}
+
+// Create makes a token, which does not expire if lifetime is 0, and returns it with its secret.
+func (t *Tokens) Create(ctx context.Context, name string, lifetime time.Duration) (token raftstate.Token, secret string, err error) {
+	if len(name) > longestName || !validName().MatchString(name) {
+		return token, "", control.Errorf(control.Invalid,
+			"a token's name starts with a letter or digit, may also hold . _ @ and -, and has at most %d bytes", longestName)
+	}
+	secret = newSecret()
+	token = raftstate.Token{Name: name, Hash: hash(secret), Created: time.Now().UTC(), By: control.Caller(ctx)}
+	if lifetime != 0 {
+		token.Expires = token.Created.Add(lifetime)
+	}
+	if err = t.member.CreateToken(ctx, token); errors.Is(err, raftstate.ErrTokenExists) {
+		err = control.Errorf(control.Refused, "there is a token named %q; revoke it first, or choose another name", name)
+	}
+	return token, secret, err
+}
+
+// List returns the tokens by name, expired ones too.
+func (t *Tokens) List() []raftstate.Token { return t.member.Tokens() }
+
+// Revoke deletes a token.
+func (t *Tokens) Revoke(ctx context.Context, name string) error {
+	err := t.member.RevokeToken(ctx, name)
+	if errors.Is(err, raftstate.ErrNoToken) {
+		return control.Errorf(control.NotFound, "there is no token named %q; see weir token list", name)
+	}
+	return err
+}
+
+// Verify returns the name of the token that has a secret.
+func (t *Tokens) Verify(ctx context.Context, secret string) (string, error) {
+	if err := t.adoptAdmin(ctx); err != nil {
+		return "", err
+	}
+	if !strings.HasPrefix(secret, prefix) {
+		return "", control.Errorf(control.Unauthenticated, "that is not an API token, as those start with %s", prefix)
+	}
+	var found raftstate.Token
+	presented := []byte(hash(secret))
+	for _, token := range t.List() {
+		if subtle.ConstantTimeCompare([]byte(token.Hash), presented) == 1 {
+			found = token
+		}
+	}
+	switch {
+	case found.Name == "":
+		return "", control.Errorf(control.Unauthenticated, "it was revoked, or is not one of this server's")
+	case !found.Expires.IsZero() && !time.Now().Before(found.Expires):
+		return "", control.Errorf(control.Unauthenticated, "it expired at %s", found.Expires.Format(time.RFC3339))
+	}
+	return found.Name, nil
+}
