@@ -45,9 +45,9 @@ type space struct {
 	volumes                 []*volume
 	queues, content, events *volume
 
-	pausing sync.Mutex // keeps an older reading from having the last word
-	paused  atomic.Bool
-	watcher atomic.Pointer[func()]
+	pausing  sync.Mutex // keeps an older reading from having the last word
+	paused   atomic.Bool
+	watchers sync.Map // of *func()
 }
 
 // volume is the disk under one directory. Two may be the same disk, which each then measures.
@@ -127,8 +127,8 @@ func (sp *space) updatePause() {
 	was := sp.paused.Swap(paused)
 	sp.pausing.Unlock()
 	if was != paused {
-		if changed := sp.watcher.Load(); changed != nil {
-			(*changed)()
+		for changed := range sp.watchers.Range {
+			(*changed.(*func()))()
 		}
 	}
 }
@@ -206,5 +206,8 @@ func (s *Store) makeRoom(v *volume, mayUseBallast bool) bool {
 // IntakePaused reports whether the disk is too full to take new data in.
 func (s *Store) IntakePaused() bool { return s.space.paused.Load() }
 
-// WatchSpace sets a function that is called when IntakePaused changes. It must not block.
-func (s *Store) WatchSpace(changed func()) { s.space.watcher.Store(&changed) }
+// WatchSpace has a function called when IntakePaused changes, until stop is called. It must not block.
+func (s *Store) WatchSpace(changed func()) (stop func()) {
+	s.space.watchers.Store(&changed, nil)
+	return func() { s.space.watchers.Delete(&changed) }
+}

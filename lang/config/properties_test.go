@@ -147,7 +147,7 @@ func TestSlipsNeverCrash(t *testing.T) {
 			valid++
 			for _, p := range project.Graph.Processors {
 				spec, _ := catalog.Lookup(schema.KindProcessor, p.Type)
-				_, err := spec.Decode(p.Properties, schema.Bindings{Scope: schema.ProcessorScope(project.Graph, p)})
+				_, err := spec.Decode(p.Properties, schema.Bindings{Scope: schema.ProcessorScope(p)})
 				require.NoError(t, err, "%v", files)
 			}
 		}

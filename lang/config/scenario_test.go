@@ -122,7 +122,7 @@ func summarize(t *testing.T, out *strings.Builder, project *config.Project) {
 	}
 	for _, p := range g.Processors {
 		spec, _ := catalog.Lookup(schema.KindProcessor, p.Type)
-		_, err := spec.Decode(p.Properties, schema.Bindings{Scope: schema.ProcessorScope(g, p)})
+		_, err := spec.Decode(p.Properties, schema.Bindings{Scope: schema.ProcessorScope(p)})
 		require.NoError(t, err)
 		fmt.Fprintf(out, "%s %s ->", p.Type, p.Address)
 		for _, output := range p.Outputs {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -86,4 +87,23 @@ type Parameter struct {
 	Secrets []string `json:"secrets,omitempty"`
 	// Origin is "--param", "context NAME" or "default".
 	Origin string `json:"origin"`
+}
+
+// RetiredWith returns the retired processor with an id, or nil.
+func (g *Graph) RetiredWith(id ID) *Retired {
+	if at := slices.IndexFunc(g.Retired, func(r *Retired) bool { return r.ID == id }); at >= 0 {
+		return g.Retired[at]
+	}
+	return nil
+}
+
+// AddressOf returns the address that a processor has, or had when the graph last knew it.
+func (g *Graph) AddressOf(id ID) Address {
+	if r := g.RetiredWith(id); r != nil {
+		return r.Address
+	}
+	if at := slices.IndexFunc(g.Processors, func(p *Processor) bool { return p.ID() == id }); at >= 0 {
+		return g.Processors[at].Address
+	}
+	return id.FirstAddress()
 }

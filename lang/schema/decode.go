@@ -26,7 +26,7 @@ type Bindings struct {
 }
 
 // ProcessorScope returns what a processor's expressions see.
-func ProcessorScope(_ *graph.Graph, p *graph.Processor) expression.Scope {
+func ProcessorScope(p *graph.Processor) expression.Scope {
 	scope := constantScope(p.Constants)
 	scope.Record = &p.Fields
 	return scope

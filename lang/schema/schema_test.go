@@ -68,7 +68,7 @@ func TestEncodeThenDecode(t *testing.T) {
 		}),
 	}
 	decoded, err := spec.Decode(p.Properties, schema.Bindings{
-		Scope:   schema.ProcessorScope(nil, p),
+		Scope:   schema.ProcessorScope(p),
 		Secret:  func(ref string) (string, error) { return "<" + ref + ">", nil },
 		Service: func(graph.Address) (any, error) { return time.March, nil },
 	})

@@ -253,6 +253,9 @@ func (db *DB) Owners(names ...string) (map[string]Owner, error) {
 			_ = batch.Set(ownerKey(name), wire.AppendUint(nil, owners[name]), nil)
 		}
 	}
+	if batch.Empty() { // so that a reader does not wait behind a commit
+		return owners, nil
+	}
 	if err := db.commit(batch); err != nil {
 		return nil, err
 	}

@@ -60,7 +60,10 @@ const (
 
 // Take shows choose the pages that nobody has taken, in order, and returns those that it
 // takes. Each must be removed or replaced by a commit, or given back with Release.
-func (q *Queue) Take(choose func(*Page) Choice) (pages []*Page, err error) {
+func (q *Queue) Take(choose func(*Page) Choice) ([]*Page, error) { return q.TakeAfter("", choose) }
+
+// TakeAfter is Take for the pages behind the one with the given key.
+func (q *Queue) TakeAfter(key string, choose func(*Page) Choice) (pages []*Page, err error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	free := q.totals.Pages - q.inHand.Pages
@@ -68,12 +71,12 @@ func (q *Queue) Take(choose func(*Page) Choice) (pages []*Page, err error) {
 		return nil, nil
 	}
 	iter, err := q.db.pebble.NewIter(&pebble.IterOptions{
-		LowerBound: []byte(q.head), UpperBound: prefixEnd(q.ID.key(prefixPage)),
+		LowerBound: []byte(max(q.head, key+"\x00")), UpperBound: prefixEnd(q.ID.key(prefixPage)),
 	})
 	if err != nil {
 		return nil, err
 	}
-	if iter.First() {
+	if iter.First() && key == "" {
 		q.head = string(iter.Key())
 	}
 	for ; iter.Valid(); iter.Next() {
@@ -102,6 +105,20 @@ func (q *Queue) Take(choose func(*Page) Choice) (pages []*Page, err error) {
 		q.inHand = q.inHand.Add(page.totals(1))
 	}
 	return pages, nil
+}
+
+// LastSequence is no less than that of any page in the queue, and less than that of any later one.
+func (q *Queue) LastSequence() uint64 {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.visible
+}
+
+// IsTaken reports whether somebody is working on the page with the given key.
+func (q *Queue) IsTaken(key string) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.taken[key]
 }
 
 // Release gives a taken page back, unchanged.

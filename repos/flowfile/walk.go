@@ -8,7 +8,7 @@ import (
 	"github.com/weir/weir/repos/wire"
 )
 
-// Walk shows visit every page of a queue that nobody is using; a page is valid during its
+// Walk shows visit every page of a queue, also the taken ones; a page is valid during its
 // visit. After a damaged table it goes on from the queue's end, backwards, and then
 // returns the damage.
 func (q *Queue) Walk(visit func(*Page) error) error {

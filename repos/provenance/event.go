@@ -26,10 +26,11 @@ const (
 	Send
 	Drop
 	Expire
+	Replay
 )
 
 var typeNames = [...]string{
-	"", "CREATE", "RECEIVE", "FORK", "CLONE", "ATTRIBUTES_MODIFIED", "CONTENT_MODIFIED", "ROUTE", "SEND", "DROP", "EXPIRE",
+	"", "CREATE", "RECEIVE", "FORK", "CLONE", "ATTRIBUTES_MODIFIED", "CONTENT_MODIFIED", "ROUTE", "SEND", "DROP", "EXPIRE", "REPLAY",
 }
 
 func (t Type) String() string { return typeNames[t] }

@@ -1,6 +1,7 @@
 package component
 
 import (
+	"context"
 	"path/filepath"
 
 	"github.com/rs/zerolog"
@@ -27,6 +28,12 @@ func Define[C, T any](spec schema.Spec, build func(*C, Setup) (T, error)) Defini
 	return Definition{Spec: &spec, Build: func(config any, setup Setup) (any, error) {
 		return build(config.(*C), setup)
 	}}
+}
+
+// Checker is a processor that can tell whether it reaches what it reads or writes. An
+// apply shows the error as a warning.
+type Checker interface {
+	Check(ctx context.Context) error
 }
 
 // Setup is what a component gets from the node when it is built.

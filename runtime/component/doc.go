@@ -12,5 +12,5 @@
 // The engine owns transactions, back pressure, retries, dead letters, readers and
 // writers, counts and provenance. It calls Steps and RecordSteps from several goroutines,
 // and a Destination too when concurrency is set. A processor or service that is an
-// io.Closer is closed when the engine stops.
+// io.Closer is closed when its definition changes, or the engine stops.
 package component

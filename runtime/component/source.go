@@ -40,6 +40,13 @@ type State interface {
 	Scan(prefix string, visit func(key string, value []byte) error) error
 }
 
+// StateText is implemented by the config struct of a processor whose state is not text.
+type StateText interface {
+	ShowState(value []byte) (string, error)
+	// ParseState reads what ShowState wrote.
+	ParseState(text string) ([]byte, error)
+}
+
 // SourceSession is one transaction of a source: its FlowFiles and its state commit together.
 type SourceSession interface {
 	NewContent() ContentWriter
@@ -70,6 +77,10 @@ type Listener interface {
 	Listen() error
 	Serve(ctx context.Context, in Inbox) error
 }
+
+// Bound is a Listener that can say which host and port it wants. When it changes, its
+// old port is given up early only if the new definition needs that very port.
+type Bound interface{ Address() string }
 
 // ErrBackPressure is an Inbox's refusal while a queue downstream is full.
 var ErrBackPressure = errors.New("a queue downstream is full")

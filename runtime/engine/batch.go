@@ -54,7 +54,11 @@ func (b *batch) release() {
 
 // take takes pages that wanted picks, up to a limit.
 func take(q *flowfile.Queue, limit batchLimit, wanted func(*flowfile.Page) flowfile.Choice) ([]*flowfile.Page, error) {
-	return q.Take(func(page *flowfile.Page) flowfile.Choice {
+	return takeAfter(q, "", limit, wanted)
+}
+
+func takeAfter(q *flowfile.Queue, key string, limit batchLimit, wanted func(*flowfile.Page) flowfile.Choice) ([]*flowfile.Page, error) {
+	return q.TakeAfter(key, func(page *flowfile.Page) flowfile.Choice {
 		if limit.count <= 0 || limit.size <= 0 || limit.memory <= 0 {
 			return flowfile.Stop
 		}

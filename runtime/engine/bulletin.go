@@ -27,12 +27,13 @@ type board struct {
 	bulletins []Bulletin
 }
 
-// hook posts what a component logs as a warning or worse, and then drops the line if it
-// is below the least level.
-func (b *board) hook(address graph.Address, least zerolog.Level, redact func(string) string) zerolog.Hook {
+// hook names the component in each of its lines, and posts the warnings and worse. Then it
+// drops the line if it is below the least level.
+func (b *board) hook(address func() graph.Address, least zerolog.Level, redact func(string) string) zerolog.Hook {
 	return zerolog.HookFunc(func(line *zerolog.Event, level zerolog.Level, message string) {
+		line.Str("address", string(address()))
 		if level >= zerolog.WarnLevel && level < zerolog.NoLevel {
-			b.post(Bulletin{time.Now().UTC(), address, level.String(), redact(message), 1})
+			b.post(Bulletin{time.Now().UTC(), address(), level.String(), redact(message), 1})
 		}
 		if level < least {
 			line.Discard()

@@ -22,6 +22,7 @@ type consumer struct {
 	inFlight int
 	// held is the batches that must come again exactly as they were. Their pages stay taken.
 	held      []*batch
+	recovered bool
 	replaying bool
 	attempts  attempts
 
@@ -65,13 +66,12 @@ func (s *stage) width() int {
 	return runtime.GOMAXPROCS(0) + 1 // one more than the cores, as one is waiting for its fsync
 }
 
-func newConsumer(r *runner) (c *consumer, err error) {
-	c = &consumer{runner: r, results: make(chan outcome, r.stage.width())}
+func newConsumer(r *runner) *consumer {
+	c := &consumer{runner: r, results: make(chan outcome, r.stage.width())}
 	if r.stage.Schedule != (graph.Schedule{}) && !r.engine.options.Once {
 		c.ticker = newTicker(r)
 	}
-	c.held, err = r.loadIntents()
-	return c, err
+	return c
 }
 
 func (c *consumer) run(ctx context.Context) {
@@ -89,6 +89,9 @@ func (c *consumer) run(ctx context.Context) {
 	}
 	for _, b := range c.held {
 		b.release()
+	}
+	if c.ticker != nil {
+		c.ticker.leave(c.due > 0)
 	}
 }
 
@@ -118,6 +121,11 @@ func earliest(a, b time.Time) time.Time {
 
 // advance starts all the work that can start now.
 func (c *consumer) advance(ctx context.Context) error {
+	if !c.recovered {
+		if err := c.recover(); err != nil {
+			return err
+		}
+	}
 	if err := errors.Join(c.promote(), c.sweep()); err != nil {
 		return err
 	}
@@ -134,7 +142,7 @@ func (c *consumer) advance(ctx context.Context) error {
 		}
 		c.resume = time.Time{}
 	}
-	for c.stage.Enabled && c.hasFreeTask() && c.hasWork() && c.hasRoom() && ctx.Err() == nil {
+	for c.stage.runs() && c.hasFreeTask() && c.hasWork() && c.hasRoom() && ctx.Err() == nil {
 		b, err := c.nextBatch()
 		if b == nil {
 			return err
@@ -149,7 +157,7 @@ const runaway = 1_000_000
 
 func (c *consumer) watchGrowth() {
 	if limit := c.stage.Queue.MaxCount; !c.warnedOfGrowth && limit > 0 {
-		if held, _ := c.stage.inbound.totals(); held.Count > limit+runaway && c.stage.isInCycle() {
+		if held, _ := c.stage.inbound.totals(); held.Count > limit+runaway && c.stage.inCycle {
 			c.warnedOfGrowth = true
 			c.stage.log.Warn().Msg("the queue is far over its limit, and nothing is held back inside a cycle; does each round make more FlowFiles?")
 		}
@@ -221,7 +229,7 @@ func (c *consumer) absorb(o outcome) {
 	switch {
 	case o.setback == nil && o.settled > 0 && c.resume.IsZero():
 		c.stage.report(nil)
-	case o.setback != nil && !errors.Is(o.setback, errOutOfTurn):
+	case o.setback != nil && !errors.Is(o.setback, errOutOfTurn) && !c.isHalted():
 		c.setBack(o.setback, o.tries)
 	}
 }

@@ -14,4 +14,8 @@
 //  3. A page that was taken is removed by a commit, released, or held under an intent.
 //  4. Back pressure is checked before a transaction, never inside one.
 //  5. A fused stage gives the same FlowFiles, counts and events as it would alone.
+//  6. Queues and state belong to a processor's id. At most one chain works for an id.
+//
+// A new graph is prepared beside the running one (change.go), keeping each component
+// whose recipe is the same (part.go), and switched to chain by chain (switch.go).
 package engine

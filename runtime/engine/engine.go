@@ -3,9 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -14,7 +11,6 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/weir/weir/lang/graph"
-	"github.com/weir/weir/lang/schema"
 	"github.com/weir/weir/repos"
 	"github.com/weir/weir/runtime/component"
 )
@@ -27,7 +23,8 @@ const (
 	maxMessageBytes = 2000
 )
 
-var errStopping = errors.New("the node is stopping")
+// ErrStopping refuses work once a stop has begun.
+var ErrStopping = errors.New("the node is stopping")
 
 // SharedState is the state that the nodes of a cluster agree on.
 type SharedState interface {
@@ -52,132 +49,137 @@ type Options struct {
 	// Once polls each source once, whatever its schedule, starts no listener, and ends
 	// the run when nothing more can move.
 	Once bool
+	// Still builds and runs nothing, for a caller that only looks after queues and state.
+	Still bool
 	// NoFusion gives every processor its queue. The results are the same, only slower.
 	NoFusion bool
 }
 
-// Engine runs one graph once.
+// Engine runs one project. It is safe for concurrent use.
 type Engine struct {
 	store   *repos.Store
 	options Options
 	project string
-	stages  []*stage
-	closers []io.Closer
-	parked  []Parked
 	board   board
+
+	// changing is held by whoever starts or halts chains. It guards the fields below it.
+	changing  sync.Mutex
+	residents map[graph.ID]*resident
+	upkeep    *time.Timer
+	// hanging lists the runners that were halted and did not end in time.
+	hanging []*runner
+	// layout is replaced under changing, and read by anyone.
+	layout atomic.Pointer[layout]
 
 	// lastIntake is when the run began or a poller last committed, in Unix nanoseconds.
 	lastIntake atomic.Int64
 
 	activity activity
 	running  sync.WaitGroup
-	// intake ends when a stop begins.
-	intake context.Context
-	// deliveries ends, and aborting is set, when a stop can wait no longer.
-	deliveries context.Context
-	aborting   atomic.Bool
+	// These end in turn: when a stop begins, when the queues have had their time, and
+	// when it can wait no longer.
+	intake, working, patience phase
+	stopped                   sync.Once
+	unwatchSpace              func()
 }
 
-// New builds the components of a graph. Close must follow.
+// phase is a part of an engine's or a chain's life.
+type phase struct {
+	context.Context
+	end context.CancelFunc
+}
+
+func newPhase(within context.Context) phase {
+	ctx, end := context.WithCancel(within)
+	return phase{ctx, end}
+}
+
+// Open starts an engine that runs nothing yet; see Prepare. Close must follow.
+func Open(store *repos.Store, project string, options Options) *Engine {
+	e := &Engine{
+		store: store, options: options, project: project,
+		residents: map[graph.ID]*resident{}, activity: activity{quiet: make(chan struct{}, 1)},
+	}
+	e.patience = newPhase(context.Background())
+	e.working = newPhase(e.patience)
+	e.intake = newPhase(e.working)
+	e.layout.Store(&layout{Target: Target{Graph: &graph.Graph{Project: project}}})
+	e.lastIntake.Store(time.Now().UnixNano())
+	e.unwatchSpace = store.WatchSpace(e.spaceChanged)
+	go func() {
+		select {
+		case <-store.Failed():
+			e.abort()
+		case <-e.patience.Done():
+		}
+	}()
+	return e
+}
+
+// New opens an engine and starts a graph, unless some part of it cannot start.
 func New(store *repos.Store, g *graph.Graph, options Options) (*Engine, error) {
-	e := &Engine{store: store, options: options, project: g.Project, activity: activity{quiet: make(chan struct{}, 1)}}
-	if err := e.build(g); err != nil {
+	e := Open(store, g.Project, options)
+	change, err := e.Prepare(Target{Graph: g})
+	if err == nil {
+		if err = change.Err(); err != nil {
+			change.Abort()
+		} else {
+			err = change.Commit()
+		}
+	}
+	if err != nil {
 		return nil, errors.Join(err, e.Close())
 	}
-	e.wire()
 	return e, nil
 }
 
-// Close closes the components, each before the services that it uses.
-func (e *Engine) Close() (err error) {
-	for _, closer := range slices.Backward(e.closers) {
-		err = errors.Join(err, closer.Close())
-	}
-	e.closers = nil
-	return err
-}
-
-// Run runs the graph until ctx ends, the store fails or, under Once, the work is done.
+// Run lets the engine run until ctx ends, the store fails or, under Once, the work is
+// done. Then it stops it.
 func (e *Engine) Run(ctx context.Context) error {
-	ctx, stopSources := context.WithCancel(ctx)
-	defer stopSources()
-	e.intake = ctx
-	e.lastIntake.Store(time.Now().UnixNano())
-	working, stopConsumers := context.WithCancel(context.WithoutCancel(ctx))
-	defer stopConsumers()
-	var abortDeliveries context.CancelFunc
-	e.deliveries, abortDeliveries = context.WithCancel(context.WithoutCancel(ctx))
-	defer abortDeliveries()
-	abort := func() {
-		e.aborting.Store(true)
-		e.store.StopWaitingForRoom()
-		stopSources()
-		stopConsumers()
-		abortDeliveries()
+	waiting := newPhase(e.intake)
+	defer context.AfterFunc(ctx, waiting.end)()
+	if e.options.Once {
+		e.activity.awaitQuiet(waiting)
+	} else {
+		<-waiting.Done()
 	}
-	go func() {
-		select {
-		case <-e.store.Failed():
-			abort()
-		case <-working.Done():
-		}
-	}()
+	e.stopped.Do(e.stop)
+	return e.store.Err()
+}
 
-	err := e.start(ctx, working)
-	if err == nil && e.options.Once {
-		e.activity.awaitQuiet(ctx)
-	} else if err == nil {
-		<-ctx.Done()
-	}
-	stopSources()
-	if err == nil {
-		draining, cancel := context.WithTimeout(working, stopGrace)
-		defer cancel()
-		e.activity.awaitQuiet(draining)
-	}
-	stopConsumers()
-	defer time.AfterFunc(stopGrace, abort).Stop()
+func (e *Engine) stop() {
+	defer e.patience.end()
+	defer time.AfterFunc(2*stopGrace, e.abort).Stop()
+	e.changing.Lock()
+	e.intake.end()
+	e.changing.Unlock()
+	draining, cancel := context.WithTimeout(e.working, stopGrace)
+	defer cancel()
+	e.activity.awaitQuiet(draining)
+	e.working.end()
 	e.running.Wait()
-	return errors.Join(err, e.store.Err())
 }
 
-// start starts the consumers and then the sources, unless a listener cannot listen.
-func (e *Engine) start(sources, consumers context.Context) error {
-	var all []func()
-	for _, s := range e.stages {
-		if s.fused {
-			continue
-		}
-		run, err := e.prepare(sources, consumers, s)
-		if err != nil {
-			return fmt.Errorf("%s: %s", s.Address, e.describe(err))
-		}
-		e.activity.begin()
-		all = append(all, func() {
-			run()
-			s.runner.rest(consumers)
-		})
-	}
-	for _, run := range all {
-		e.running.Go(run)
-	}
-	return nil
+func (e *Engine) abort() {
+	e.store.StopWaitingForRoom()
+	e.patience.end()
 }
 
-func (e *Engine) prepare(sources, consumers context.Context, s *stage) (run func(), err error) {
-	listener, listens := s.instance.(component.Listener)
-	switch {
-	case s.spec.Role != schema.Source:
-		c, err := newConsumer(s.runner)
-		return func() { c.run(consumers) }, err
-	case !s.Enabled:
-		return func() {}, nil
-	case listens && e.options.Once:
-		return func() { s.log.Info().Msg("a single run does not listen") }, nil
-	case listens:
-		return func() { s.runner.runListener(sources, listener) }, listener.Listen()
+// Close stops the engine, and closes each component before the services that it uses.
+func (e *Engine) Close() error {
+	e.stopped.Do(e.stop)
+	e.unwatchSpace()
+	e.changing.Lock()
+	defer e.changing.Unlock()
+	e.scheduleUpkeep()
+	return closeParts(e.layout.Load().parts)
+}
+
+func (e *Engine) spaceChanged() {
+	if e.store.IntakePaused() {
+		e.options.Log.Warn().Msg("the disk of the data directory is nearly full; sources pause until there is room")
 	}
-	return func() { s.runner.runPoller(sources, s.instance.(component.Poller)) }, nil
+	e.layout.Load().wakeHeldBack()
 }
 
 func (e *Engine) now() time.Time {

@@ -29,7 +29,7 @@ func (fr *frame) fail(f *component.FlowFile, cause error) {
 	fr.t.record(&e)
 	fr.tally.noteFailure(f, message, 0)
 
-	content, port := f.Content, fr.stage.failure
+	content, port := f.Content, fr.stage.failed
 	var err error
 	if content.IsRecords() && port.Carries == graph.Bytes && len(port.targets) > 0 {
 		content, err = fr.asJSONLines(f)
@@ -44,7 +44,7 @@ func (fr *frame) fail(f *component.FlowFile, cause error) {
 // passFailure keeps f as a dead letter, gives it with other content to those who read
 // failure, or both.
 func (fr *frame) passFailure(f *component.FlowFile, content component.Content) {
-	port := fr.stage.failure
+	port := fr.stage.failed
 	if fr.stage.keepsDeadLetters() {
 		if fr.bury(f); len(port.targets) == 0 {
 			return
@@ -64,18 +64,8 @@ func (fr *frame) bury(f *component.FlowFile) {
 
 func (fr *frame) asJSONLines(f *component.FlowFile) (component.Content, error) {
 	content := stored.NewWriter(fr.t.tx)
-	var lines []byte
-	for batch, err := range stored.Batches(&f.Content) {
-		lines = lines[:0]
-		for r := range batch.All() {
-			lines = append(r.AppendJSON(lines), '\n')
-		}
-		if err == nil {
-			_, err = content.Write(lines)
-		}
-		if err != nil {
-			return component.Content{}, err
-		}
+	if err := stored.Export(content, &f.Content); err != nil {
+		return component.Content{}, err
 	}
 	return content.Finish()
 }
@@ -90,7 +80,7 @@ func (fr *frame) failRecord(parent *component.FlowFile, message string, line int
 	fr.stage.countFailure(f)
 	content := component.Bytes(source)
 	if f.Content = content; asItCame.Len() > 0 {
-		if f.Content = component.Records(asItCame); fr.stage.failure.Carries == graph.Records {
+		if f.Content = component.Records(asItCame); fr.stage.failed.Carries == graph.Records {
 			content = f.Content
 		}
 	}

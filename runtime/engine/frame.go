@@ -112,16 +112,16 @@ func (fr *frame) pass(p *port, f *component.FlowFile) {
 			return
 		}
 	}
-	fr.hand(p, p.targets[0], f)
+	fr.hand(p.targets[0], f)
 	for _, target := range p.targets[1:] {
 		clone := fr.t.childOf(f)
 		fr.noteBirth(provenance.Clone, clone, f, p.Name)
-		fr.hand(p, target, clone)
+		fr.hand(target, clone)
 	}
 }
 
-func (fr *frame) hand(p *port, target *stage, f *component.FlowFile) {
-	if p.loopsTo(target) {
+func (fr *frame) hand(target link, f *component.FlowFile) {
+	if target.looping {
 		fr.t.enqueue(pageTarget{target.inbound.delayed, fr.stage.penalty(failureCount(f))}, f)
 		return
 	}

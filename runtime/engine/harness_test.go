@@ -199,7 +199,7 @@ func (r *rig) launch(body string, once bool) running {
 		}
 		require.NoError(r.t, <-done)
 		require.NoError(r.t, e.Close())
-		require.NoError(r.t, store.Close())
+		defer func() { require.NoError(r.t, store.Close()) }()
 		return report{e.Status()}
 	})
 	r.t.Cleanup(func() { stop() })

@@ -60,34 +60,39 @@ func (in *inbound) ready() (free flowfile.Totals) {
 	return free
 }
 
+// watched lists the lanes whose changes somebody may be waiting for.
+func (in *inbound) watched() []*flowfile.Queue { return append([]*flowfile.Queue{in.dead}, in.held...) }
+
 // limit is a queue that can hold producers back.
 type limit struct {
-	stage *stage
-	dead  bool
+	address graph.Address
+	inbound *inbound
+	queue   graph.Queue
+	dead    bool
 }
 
-func (l limit) queues() []*flowfile.Queue {
+func (l *limit) queues() []*flowfile.Queue {
 	if l.dead {
-		return []*flowfile.Queue{l.stage.inbound.dead}
+		return []*flowfile.Queue{l.inbound.dead}
 	}
-	return l.stage.inbound.held
+	return l.inbound.held
 }
 
-func (l limit) reached() bool {
-	q := l.stage.Queue
+func (l *limit) reached() bool {
+	q := &l.queue
 	if l.dead {
-		held, _ := l.stage.inbound.dead.Totals()
+		held, _ := l.inbound.dead.Totals()
 		return q.DeadLetterSize > 0 && held.Size >= q.DeadLetterSize
 	}
-	held, _ := l.stage.inbound.totals()
+	held, _ := l.inbound.totals()
 	return q.MaxCount > 0 && held.Count >= q.MaxCount || q.MaxSize > 0 && held.Size >= q.MaxSize
 }
 
-func (l limit) String() string {
+func (l *limit) String() string {
 	if l.dead {
-		return "the dead letters of " + string(l.stage.Address)
+		return "the dead letters of " + string(l.address)
 	}
-	return "the queue of " + string(l.stage.Address)
+	return "the queue of " + string(l.address)
 }
 
 // gate is what a chain must be clear of before it starts a transaction.
@@ -98,12 +103,12 @@ type gate struct {
 }
 
 // closedBy names what has no room, or returns "".
-func (g gate) closedBy() string {
+func (g *gate) closedBy() string {
 	if g.disk != nil && g.disk.IntakePaused() {
 		return "the disk of the data directory"
 	}
-	for _, l := range g.limits {
-		if l.reached() {
+	for i := range g.limits {
+		if l := &g.limits[i]; l.reached() {
 			return l.String()
 		}
 	}

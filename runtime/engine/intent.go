@@ -12,6 +12,24 @@ import (
 //
 //	intent = processor-type:text limit:uvarint pages:uvarint key:text... note
 
+type intent struct {
+	processorType string
+	limit         int
+	pageKeys      []string
+	note          []byte
+}
+
+func decodeIntent(value []byte) (intent, error) {
+	in := wire.Reader{Rest: value}
+	stored := intent{processorType: string(in.Text()), limit: int(in.Uint())}
+	stored.pageKeys = make([]string, in.Count())
+	for i := range stored.pageKeys {
+		stored.pageKeys[i] = string(in.Text())
+	}
+	stored.note = append([]byte{}, in.Rest...)
+	return stored, in.Err("an intent")
+}
+
 func (b *batch) intentKey() string { return stateIntent + b.pages[0].Key }
 
 func (r *runner) saveIntent(b *batch, note []byte) error {
@@ -28,24 +46,32 @@ func (r *runner) saveIntent(b *batch, note []byte) error {
 	return nil
 }
 
-// loadIntents takes the batches that were being delivered when the node last stopped.
+// recover takes the batches that were being delivered when the chain last stopped.
+func (c *consumer) recover() error {
+	held, err := c.loadIntents()
+	if err != nil {
+		for _, b := range held {
+			b.release()
+		}
+		return err
+	}
+	c.held, c.recovered = held, true
+	return nil
+}
+
 func (r *runner) loadIntents() (held []*batch, err error) {
 	err = r.engine.store.ScanState(r.stage.owner, stateIntent, func(stateKey string, value []byte) error {
-		in := wire.Reader{Rest: value}
-		processorType, b := string(in.Text()), &batch{limit: int(in.Uint())}
-		keys := make([]string, in.Count())
-		for i := range keys {
-			keys[i] = string(in.Text())
-		}
-		if err := in.Err("an intent"); err != nil {
+		stored, err := decodeIntent(value)
+		if err != nil {
 			return err
 		}
-		if processorType == r.stage.Type { // another type could make nothing of the note
-			if b.pages, err = r.takeKeys(keys); err != nil {
+		b := &batch{limit: stored.limit, intent: stored.note}
+		if stored.processorType == r.stage.Type { // another type could make nothing of the note
+			if b.pages, err = r.takeKeys(stored.pageKeys); err != nil {
 				return err
 			}
 		}
-		if b.intent = append([]byte{}, in.Rest...); len(b.pages) == len(keys) {
+		if len(b.pages) == len(stored.pageKeys) {
 			held = append(held, b)
 			return nil
 		}

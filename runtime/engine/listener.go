@@ -1,21 +1,28 @@
 package engine
 
 import (
-	"context"
+	"net"
+	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/weir/weir/repos"
 	"github.com/weir/weir/runtime/component"
 	"github.com/weir/weir/runtime/engine/stored"
 )
 
-// inbox is a component.Inbox. Arrivals gather while one transaction commits, and share the next.
-type inbox struct {
-	*runner
-	// open is held for reading while an offer is made, so that offers can be closed.
-	open   sync.RWMutex
-	closed bool
-	offers chan *offer
+// door is a listener's component.Inbox. It stays open while the chain behind it is
+// replaced. Arrivals gather while one transaction commits, and share the next.
+type door struct {
+	listener component.Listener
+	runner   atomic.Pointer[runner]
+	serving  phase
+	served   chan struct{}
+
+	// accepting is held for reading while an offer is made, so that offers can be closed.
+	accepting sync.RWMutex
+	closed    bool
+	offers    chan *offer
 }
 
 type offer struct {
@@ -24,48 +31,99 @@ type offer struct {
 	result  chan error
 }
 
-func (r *runner) runListener(ctx context.Context, listener component.Listener) {
-	in := &inbox{runner: r, offers: make(chan *offer, stored.PageFlowFiles)}
-	var committing sync.WaitGroup
-	committing.Go(in.commitLoop)
-	if err := listener.Serve(ctx, in); err != nil {
-		r.stage.report(err)
+func (p *part) listen() error {
+	listener := p.instance.(component.Listener)
+	err := listener.Listen()
+	if err == nil {
+		p.door = &door{listener: listener, served: make(chan struct{}), offers: make(chan *offer, stored.PageFlowFiles)}
 	}
-	in.open.Lock()
-	in.closed = true
-	close(in.offers)
-	in.open.Unlock()
-	committing.Wait()
+	return err
 }
 
-func (in *inbox) Accept(build func(component.ContentWriter) (component.Arrival, error)) (err error) {
-	if in.stage.gate.closedBy() != "" {
+// rivals returns those of the parts that listen on the same port.
+func (p *part) rivals(parts []*part) []*part {
+	return slices.DeleteFunc(slices.Clone(parts), func(other *part) bool {
+		return other.door == nil || other.port() != p.port() || p.port() == "0"
+	})
+}
+
+func (p *part) port() (port string) {
+	if bound, ok := p.instance.(component.Bound); ok {
+		_, port, _ = net.SplitHostPort(bound.Address())
+	}
+	return port
+}
+
+// open puts a chain behind the door, and starts to serve if it is the first.
+func (d *door) open(r *runner) {
+	if d.runner.Swap(r) != nil {
+		return
+	}
+	e := r.engine
+	d.serving = newPhase(e.intake)
+	e.activity.begin()
+	e.running.Go(func() {
+		defer e.activity.end()
+		err := d.listener.Serve(d.serving, d)
+		d.accepting.Lock()
+		d.closed = true
+		close(d.offers)
+		d.accepting.Unlock()
+		close(d.served)
+		if err != nil {
+			d.runner.Load().stage.report(err)
+			go e.keepUp()
+		}
+	})
+}
+
+// shut returns once the calls that were begun have their answers.
+func (d *door) shut() {
+	d.serving.end()
+	<-d.served
+}
+
+func (d *door) isShut() bool { return isClosed(d.served) }
+
+func (d *door) Accept(build func(component.ContentWriter) (component.Arrival, error)) (err error) {
+	r := d.runner.Load()
+	if r.gate.Load().closedBy() != "" {
 		return component.ErrBackPressure
 	}
-	o := &offer{staged: in.engine.store.Begin(), result: make(chan error, 1)}
+	o := &offer{staged: r.engine.store.Begin(), result: make(chan error, 1)}
 	defer o.staged.Abort()
 	if o.arrival, err = build(stored.NewWriter(o.staged)); err != nil {
 		return err
 	}
-	in.open.RLock()
-	if in.closed {
-		o.result <- component.Unavailable(errStopping)
+	d.accepting.RLock()
+	if d.closed {
+		o.result <- component.Unavailable(ErrStopping)
 	} else {
-		in.offers <- o
+		d.offers <- o
 	}
-	in.open.RUnlock()
+	d.accepting.RUnlock()
 	return <-o.result
 }
 
-func (in *inbox) commitLoop() {
+// commitOffers runs until the chain is halted or the door has shut. A stop of the engine
+// does not end it, as the door may still be answering.
+func (r *runner) commitOffers(d *door) {
 	var group []*offer
-	for first := range in.offers {
-		group = append(group[:0], first)
-		for range len(in.offers) {
-			group = append(group, <-in.offers)
+	for {
+		select {
+		case <-r.halted:
+			return
+		case first, open := <-d.offers:
+			if !open {
+				return
+			}
+			group = append(group[:0], first)
 		}
-		err := in.commit(group)
-		in.stage.report(err)
+		for range len(d.offers) {
+			group = append(group, <-d.offers)
+		}
+		err := r.commitGroup(group)
+		r.stage.report(err)
 		for _, o := range group {
 			o.result <- err
 		}
@@ -73,8 +131,8 @@ func (in *inbox) commitLoop() {
 	}
 }
 
-func (in *inbox) commit(group []*offer) error {
-	t := in.begin()
+func (r *runner) commitGroup(group []*offer) error {
+	t := r.begin()
 	s := t.sourceSession()
 	for _, o := range group {
 		t.tx.Adopt(o.staged)

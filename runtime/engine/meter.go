@@ -89,17 +89,20 @@ func (s *stage) report(trouble error) {
 	if trouble != nil {
 		problem = s.engine.describe(trouble)
 	}
-	s.meter.mu.Lock()
-	before := s.meter.problem
-	s.meter.problem = problem
-	s.meter.mu.Unlock()
 	switch problem {
-	case before:
+	case s.meter.setProblem(problem):
 	case "":
 		s.log.Info().Msg("working again")
 	default:
 		s.log.Error().Msg(problem)
 	}
+}
+
+func (m *meter) setProblem(problem string) (before string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	before, m.problem = m.problem, problem
+	return before
 }
 
 // setUnfinished notes that a source was stopped with data left to take.

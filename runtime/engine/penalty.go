@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/weir/weir/lang/graph"
 	"github.com/weir/weir/repos/flowfile"
 	"github.com/weir/weir/runtime/component"
 	"github.com/weir/weir/runtime/engine/stored"
@@ -19,9 +20,6 @@ import (
 
 const shortestPenalty = 10 * time.Millisecond
 
-// loopsTo reports whether a port carries failures back into their own cycle, to target.
-func (p *port) loopsTo(target *stage) bool { return slices.Contains(p.looping, target) }
-
 func failureCount(f *component.FlowFile) int {
 	text, _ := f.Attrs.Get(component.AttrErrorCount)
 	count, _ := strconv.Atoi(text)
@@ -31,12 +29,12 @@ func failureCount(f *component.FlowFile) int {
 // countFailure raises error.count on a failure that will come round again. The count
 // of an earlier loop does not carry over.
 func (s *stage) countFailure(f *component.FlowFile) {
-	if len(s.failure.looping) == 0 {
+	if len(s.loop) == 0 {
 		return
 	}
 	count := 1
 	last, _ := f.Attrs.Get(component.AttrErrorProcessor)
-	if slices.ContainsFunc(s.cycle.members, func(member *stage) bool { return string(member.Address) == last }) {
+	if _, sameLoop := slices.BinarySearch(s.loop, graph.Address(last)); sameLoop {
 		count += failureCount(f)
 	}
 	f.Attrs = f.Attrs.With(component.AttrErrorProcessor, string(s.Address)).With(component.AttrErrorCount, strconv.Itoa(count))

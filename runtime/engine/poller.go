@@ -21,16 +21,21 @@ type poller struct {
 
 func (r *runner) runPoller(ctx context.Context, source component.Poller) {
 	p := &poller{runner: r, source: source, ticker: newTicker(r), line: line{independent: true}}
+	interrupted := false
+	defer func() { p.ticker.leave(interrupted) }()
 	for failures := 0; ctx.Err() == nil; {
 		if !p.ticker.fire() {
 			r.idle(ctx, p.ticker.wakeAt())
 			continue
 		}
 		err := p.poll(ctx)
-		switch {
-		case p.heldBack:
+		switch interrupted = p.heldBack || err != nil; {
+		case p.heldBack && !r.isHalted():
 			r.stage.setUnfinished()
 		case ctx.Err() != nil:
+			if !interrupted {
+				r.stage.report(p.ticker.save(ctx))
+			}
 		case err != nil:
 			failures++
 			r.stage.report(err)

@@ -40,23 +40,80 @@ func (a *activity) awaitQuiet(ctx context.Context) {
 type runner struct {
 	engine *Engine
 	stage  *stage
+	// gate is replaced when the limits downstream change, which needs no new chain.
+	gate atomic.Pointer[gate]
 	// wakeUp holds at most one signal. It is sent after the change that it announces, so
 	// a runner that looks and then waits misses nothing.
 	wakeUp    chan struct{}
 	wantsRoom atomic.Bool
 	spare     sync.Pool // of *txn
+
+	// The phases end with the engine's, or earlier when the chain is halted.
+	intake, working, patience phase
+	halted, ended             chan struct{}
+	transactions              sync.WaitGroup
 }
 
 func newRunner(e *Engine, s *stage) *runner {
-	return &runner{engine: e, stage: s, wakeUp: make(chan struct{}, 1)}
+	r := &runner{
+		engine: e, stage: s, wakeUp: make(chan struct{}, 1), halted: make(chan struct{}), ended: make(chan struct{}),
+		intake: newPhase(e.intake), working: newPhase(e.working), patience: newPhase(e.patience),
+	}
+	r.gate.Store(s.firstGate)
+	return r
+}
+
+// halt lets the chain start no more transactions.
+func (r *runner) halt() {
+	close(r.halted)
+	r.intake.end()
+	r.working.end()
+}
+
+// end is the last that the chain's goroutine does.
+func (r *runner) end() {
+	r.transactions.Wait()
+	r.patience.end()
+	close(r.ended)
+	r.dropWakeUp()
+	r.engine.activity.end()
+}
+
+func (r *runner) isHalted() bool { return isClosed(r.halted) }
+func (r *runner) hasEnded() bool { return isClosed(r.ended) }
+
+func isClosed(signal <-chan struct{}) bool {
+	select {
+	case <-signal:
+		return true
+	default:
+		return false
+	}
 }
 
 func (r *runner) wake() {
 	r.engine.activity.begin()
 	select {
 	case r.wakeUp <- struct{}{}:
+		if r.hasEnded() {
+			r.dropWakeUp()
+		}
 	default:
 		r.engine.activity.end()
+	}
+}
+
+func (r *runner) wakeIfHeldBack() {
+	if r.wantsRoom.Load() {
+		r.wake()
+	}
+}
+
+func (r *runner) dropWakeUp() {
+	select {
+	case <-r.wakeUp:
+		r.engine.activity.end()
+	default:
 	}
 }
 
@@ -78,10 +135,10 @@ func (r *runner) idle(ctx context.Context, until time.Time) {
 
 // pause is idle for a runner that has work to go back to, which keeps a single run going.
 func (r *runner) pause(ctx context.Context, until time.Time) {
-	if e := r.engine; e.options.Once && e.intake.Err() == nil {
+	if e := r.engine; e.options.Once && r.intake.Err() == nil {
 		e.activity.begin()
 		defer e.activity.end()
-		ctx = e.intake
+		ctx = r.intake
 	}
 	r.idle(ctx, until)
 }
@@ -96,7 +153,7 @@ func (r *runner) rest(ctx context.Context) {
 // hasRoom reports whether the chain may start a transaction. If not, the runner will be woken.
 func (r *runner) hasRoom() bool {
 	r.wantsRoom.Store(true)
-	open := r.stage.gate.closedBy() == ""
+	open := r.gate.Load().closedBy() == ""
 	r.wantsRoom.Store(!open)
 	return open
 }
@@ -104,7 +161,7 @@ func (r *runner) hasRoom() bool {
 // launch runs a transaction on a goroutine of its own, and wakes the runner afterwards.
 func (r *runner) launch(work func()) {
 	r.engine.activity.begin()
-	r.engine.running.Go(func() {
+	r.transactions.Go(func() {
 		work()
 		r.wake()
 		r.engine.activity.end()

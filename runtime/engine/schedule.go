@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/weir/weir/lang/graph"
 	"github.com/weir/weir/repos"
 )
 
@@ -23,9 +24,27 @@ type ticker struct {
 	stamp []byte
 }
 
+// pendingTick lets a schedule keep its pace while its chain is replaced.
+type pendingTick struct {
+	schedule graph.Schedule
+	due      time.Time
+}
+
+// leave hands the next tick to the chain that takes over. One whose work is unfinished is due again.
+func (k *ticker) leave(unfinished bool) {
+	if unfinished {
+		k.due = time.Now()
+	}
+	k.runner.stage.pending.Store(&pendingTick{k.runner.stage.Schedule, k.due})
+}
+
 func newTicker(r *runner) *ticker {
 	k := &ticker{runner: r, due: time.Now()}
 	s := r.stage
+	if pending := s.pending.Swap(nil); pending != nil && pending.schedule == s.Schedule {
+		k.due = pending.due
+		return k
+	}
 	if s.Schedule.Cron == "" || r.engine.options.Once {
 		return k
 	}
@@ -59,7 +78,7 @@ func (k *ticker) isShared() bool {
 }
 
 func (k *ticker) sharedKey() string {
-	return "tick/" + k.runner.engine.ownerName(k.runner.stage.Address)
+	return "tick/" + k.runner.engine.ownerName(k.runner.stage.id)
 }
 
 func (k *ticker) stampPrefix() []byte {

@@ -1,9 +1,11 @@
 package engine
 
 import (
+	"strings"
 	"time"
 
 	"github.com/weir/weir/lang/graph"
+	"github.com/weir/weir/runtime/component"
 )
 
 // Selection picks FlowFiles that one processor holds. The processor may be a parked one.
@@ -37,4 +39,21 @@ type Handled struct {
 type StateEntry struct {
 	Key   string `json:"key"`
 	Value string `json:"value"`
+}
+
+func (s Selection) isAll() bool { return len(s.IDs) == 0 && len(s.Attributes) == 0 }
+
+func (s Selection) matcher() func(*component.FlowFile) bool {
+	ids := map[string]bool{}
+	for _, id := range s.IDs {
+		ids[strings.ToLower(id)] = true
+	}
+	return func(f *component.FlowFile) bool {
+		for name, wanted := range s.Attributes {
+			if value, isSet := f.Attrs.Get(name); !isSet || value != wanted {
+				return false
+			}
+		}
+		return len(ids) == 0 || ids[f.ID.String()]
+	}
 }

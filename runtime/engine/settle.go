@@ -80,7 +80,7 @@ func (d *delivery) call(destination component.Destination) (err error) {
 			d.seen[i] = admitted
 		}
 	}
-	return destination.Deliver(d.t.engine.deliveries, d, d.seen)
+	return destination.Deliver(d.consumer.patience, d, d.seen)
 }
 
 // isolate deals with an error of a whole delivery that one FlowFile caused: unreadable

@@ -2,33 +2,34 @@ package engine
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/rs/zerolog"
 
 	"github.com/weir/weir/lang/graph"
 	"github.com/weir/weir/lang/schema"
-	"github.com/weir/weir/repos/flowfile"
-	"github.com/weir/weir/runtime/record"
 )
 
-// stage is a processor as the engine runs it.
+// A stage logs this many transactions with failures in each period. Status counts them all.
+const (
+	failureLogBurst  = 5
+	failureLogPeriod = 10 * time.Second
+)
+
+// stage is a processor in its chain.
 type stage struct {
-	*graph.Processor
-	engine         *Engine
-	spec           *schema.Spec
-	instance       any
-	reader, writer record.Format
-	log            zerolog.Logger
+	*blueprint
+	engine *Engine
 	// failureLog is sampled, since a bad file can fail a million times.
 	failureLog zerolog.Logger
 
-	owner   flowfile.Owner
-	inbound *inbound
-	ports   []*port
-	failure *port // also where the processor has no such relationship
+	ports  []*port
+	failed *port // the failure relationship, also where the processor has none
 
-	cycle *cycle
+	inCycle bool
+	// loop lists, in order, the cycle that its failures come round in.
+	loop []graph.Address
 	// patience is how long a single run waits for the failures that loop back to this stage.
 	patience time.Duration
 
@@ -39,19 +40,51 @@ type stage struct {
 	head *stage
 	slot int
 	// These are set on a head. Chain lists it and its fused stages, producers first.
-	chain  []*stage
-	gate   gate
-	runner *runner
-
-	meter meter
+	chain     []*stage
+	firstGate *gate
+	runner    *runner
 }
 
-// port is a relationship with the stages that read it.
+func newStage(e *Engine, b *blueprint) *stage {
+	s := &stage{
+		blueprint: b, engine: e, failed: &port{Output: graph.Output{Name: schema.Failure}},
+		failureLog: b.log.Sample(&zerolog.BurstSampler{Burst: failureLogBurst, Period: failureLogPeriod}),
+	}
+	for _, output := range b.Outputs {
+		s.ports = append(s.ports, &port{Output: output})
+		if output.Name == schema.Failure {
+			s.failed = s.ports[len(s.ports)-1]
+		}
+	}
+	return s
+}
+
+// port is a relationship with the ways to those that read it.
 type port struct {
 	graph.Output
-	targets []*stage
-	// looping lists those through which a failure comes round again.
-	looping []*stage
+	targets []link
+}
+
+// link leads to a reader: through its queue, or to its slot in the chain if it is fused.
+type link struct {
+	inbound         *inbound
+	fused, streamed bool
+	slot            int
+	// looping marks a way by which a failure comes round again.
+	looping bool
+}
+
+// isDefinedLike compares all that the engine reads of two processors, but for their connections.
+func (b *blueprint) isDefinedLike(o *blueprint) bool {
+	return b.resident == o.resident && b.part == o.part && b.Address == o.Address && b.stopped == o.stopped && b.fate == o.fate &&
+		b.Reader == o.Reader && b.Writer == o.Writer && b.DeadLetter == o.DeadLetter && b.Queue == o.Queue && b.Retry == o.Retry &&
+		b.Schedule == o.Schedule && b.Concurrency == o.Concurrency && b.RunOn == o.RunOn && b.Enabled == o.Enabled
+}
+
+// worksLike reports whether one stage could stand in for the other.
+func (s *stage) worksLike(o *stage) bool {
+	return s.isDefinedLike(o.blueprint) && s.inCycle == o.inCycle && slices.Equal(s.loop, o.loop) &&
+		slices.EqualFunc(s.ports, o.ports, func(a, b *port) bool { return a.Output == b.Output && slices.Equal(a.targets, b.targets) })
 }
 
 // portIndex finds a relationship. An unknown one is a fault of the processor, and fails
@@ -69,7 +102,7 @@ func (s *stage) port(relationship string) *port { return s.ports[s.portIndex(rel
 
 // keepsDeadLetters reports whether failures are kept, whoever else reads them.
 func (s *stage) keepsDeadLetters() bool {
-	return s.DeadLetter || len(s.failure.targets) == 0 && !s.failure.Dropped
+	return s.DeadLetter || len(s.failed.targets) == 0 && !s.failed.Dropped
 }
 
 // backoff returns the pause after the given number of failed attempts.

@@ -1,21 +1,17 @@
 package engine
 
 import (
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/weir/weir/lang/graph"
+	"github.com/weir/weir/lang/plan"
 	"github.com/weir/weir/repos/flowfile"
 )
 
 // Amount is some FlowFiles and the bytes of their content.
-type Amount struct {
-	Count int64 `json:"count"`
-	Size  int64 `json:"size"`
-}
+type Amount = plan.Amount
 
-func amountOf(t flowfile.Totals) Amount { return Amount{t.Count, t.Size} }
+func amountOf(t flowfile.Totals) Amount { return Amount{Count: t.Count, Size: t.Size} }
 
 // ProcessorStatus is what a processor has done since the engine started, and what it holds.
 type ProcessorStatus struct {
@@ -69,11 +65,14 @@ type Status struct {
 	Bulletins  []Bulletin        `json:"bulletins,omitempty"`
 }
 
-// Status may be called at any time, also after Run.
+// Status may be called at any time before the store is closed.
 func (e *Engine) Status() Status {
-	status := Status{Processors: []ProcessorStatus{}, Parked: e.parked, Bulletins: e.board.list()}
-	for _, s := range e.stages {
-		status.Processors = append(status.Processors, s.status())
+	l := e.layout.Load()
+	status := Status{Processors: []ProcessorStatus{}, Parked: e.parked(l), Bulletins: e.board.list()}
+	for _, s := range l.stages {
+		if p := s.status(); s.fate == "" || p.Queued.Count > 0 || e.options.Once && p.In > 0 {
+			status.Processors = append(status.Processors, p)
+		}
 	}
 	return status
 }
@@ -86,25 +85,14 @@ func (s *stage) status() ProcessorStatus {
 	dead, _ := s.inbound.dead.Totals()
 	damaged, _ := s.inbound.damaged.Totals()
 	status := ProcessorStatus{
-		Address: s.Address, Type: s.Type, Enabled: s.Enabled,
+		Address: s.Address, Type: s.Type, Enabled: s.Enabled, Stopped: s.stopped, Retired: s.fate,
 		In: t.in, Out: t.out, Failed: t.failed, Expired: t.expired, Records: t.records, SetAside: t.deadLetters + t.damaged,
 		Reasons: slices.DeleteFunc(t.reasons[:], func(r Reason) bool { return r.Count == 0 }),
 		Queued:  amountOf(queued), InFlight: amountOf(inFlight), DeadLetters: amountOf(dead), Damaged: amountOf(damaged),
 		Problem: problem, Unfinished: unfinished,
 	}
-	if s.Enabled && (s.spec.Listens || s.runner != nil && s.runner.wantsRoom.Load()) {
-		status.BlockedBy = s.gate.closedBy()
+	if s.runs() && s.runner != nil && (s.spec.Listens || s.runner.wantsRoom.Load()) {
+		status.BlockedBy = s.runner.gate.Load().closedBy()
 	}
 	return status
-}
-
-func (e *Engine) findParked(unclaimed map[string]flowfile.Owner) {
-	for _, name := range slices.Sorted(maps.Keys(unclaimed)) {
-		in := newInbound(e.store, unclaimed[name])
-		queued, _ := in.totals()
-		if dead, _ := in.dead.Totals(); queued.Pages+dead.Pages > 0 {
-			project, address, _ := strings.Cut(name, "/")
-			e.parked = append(e.parked, Parked{project, address, amountOf(queued), amountOf(dead), false})
-		}
-	}
 }

@@ -61,7 +61,7 @@ func (fr *frame) openStream(f *component.FlowFile) *stream {
 	s := fr.stream
 	s.file, s.records = f, 0
 	for i, p := range fr.stage.ports {
-		if p != fr.stage.failure {
+		if p != fr.stage.failed {
 			s.openOutput(p, &s.outputs[i])
 		}
 	}
@@ -94,9 +94,11 @@ func (s *stream) openOutput(p *port, out *streamOutput) {
 
 func (s *stream) discard() {
 	delete(s.rejections, s.file)
-	for _, target := range s.stage.successors() {
-		if target.streamed {
-			s.t.frames[target.slot].stream.discard()
+	for _, p := range s.stage.ports {
+		for _, target := range p.targets {
+			if target.streamed {
+				s.t.frames[target.slot].stream.discard()
+			}
 		}
 	}
 }
@@ -211,7 +213,7 @@ func (s *stream) finishOutput(p *port, out *streamOutput) {
 			s.noteBirth(provenance.Clone, f, result, p.Name)
 		}
 		if !target.streamed {
-			s.hand(p, target, f)
+			s.hand(target, f)
 			continue
 		}
 		next := s.t.frames[target.slot].stream

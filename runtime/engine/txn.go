@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"slices"
 	"time"
 
@@ -66,10 +67,12 @@ func (t *txn) check(err error) bool {
 	return t.err == nil
 }
 
-// alive is check for a node that can wait no longer. Long loops call it.
+var errHalted = errors.New("the processor is being stopped")
+
+// alive is check for a chain that is out of time. Long loops call it.
 func (t *txn) alive() bool {
-	if t.engine.aborting.Load() {
-		t.check(component.Unavailable(errStopping))
+	if t.head.runner.patience.Err() != nil {
+		t.check(component.Unavailable(errHalted))
 	}
 	return t.err == nil
 }

@@ -6,51 +6,48 @@ import (
 	"github.com/weir/weir/lang/expression"
 	"github.com/weir/weir/lang/graph"
 	"github.com/weir/weir/lang/schema"
-	"github.com/weir/weir/repos/flowfile"
 	"github.com/weir/weir/runtime/component"
 )
 
-// wire connects the stages, cuts them into chains, and gives each chain its gate.
-func (e *Engine) wire() {
-	byAddress := map[graph.Address]*stage{}
-	for _, s := range e.stages {
-		byAddress[s.Address] = s
-	}
-	for _, s := range e.stages {
-		for _, from := range s.From {
-			p := byAddress[from.Processor].port(from.Relationship)
-			p.targets = append(p.targets, s)
-		}
-		s.fused = !e.options.NoFusion && s.canFuse()
-	}
-	cycles := findCycles(e.stages)
-	for _, s := range e.stages {
-		for _, target := range s.failure.targets {
-			if cycles[target] == cycles[s] {
-				s.failure.looping, target.fused = append(s.failure.looping, target), false
-				target.patience = max(target.patience, s.loopPatience())
+// wiring cuts blueprints into chains. No chain that it makes points into another, so that
+// one can be replaced while the rest run.
+type wiring struct {
+	stages []*stage
+	of     map[*resident]*stage
+	inputs map[*resident]int
+	cycles map[*stage]*cycle
+}
+
+// wire gives a queue to those that keepsQueue names, and to those that cannot do without.
+func (e *Engine) wire(blueprints []*blueprint, keepsQueue map[*resident]bool) []*stage {
+	w := wiring{of: map[*resident]*stage{}, inputs: map[*resident]int{}}
+	for _, b := range blueprints {
+		s := newStage(e, b)
+		w.stages, w.of[b.resident] = append(w.stages, s), s
+		for _, readers := range b.readers {
+			for _, reader := range readers {
+				w.inputs[reader]++
 			}
 		}
-		s.cycle = cycles[s]
 	}
-	for _, s := range e.stages {
+	for _, s := range w.stages {
+		s.fused = !e.options.NoFusion && !keepsQueue[s.resident] && w.inputs[s.resident] == 1 && s.canFuse()
+	}
+	w.markCycles()
+	for _, ring := range []bool{false, true} { // a ring of fused stages that nothing enters needs a head too
+		for _, s := range w.stages {
+			if s.head == nil && (ring || !s.fused) {
+				s.fused = false
+				w.join(s, s)
+			}
+		}
+	}
+	for _, s := range w.stages {
 		if !s.fused {
-			s.join(s)
+			s.firstGate = w.findGate(s)
 		}
 	}
-	for _, s := range e.stages {
-		if s.head == nil { // a ring of stages that nothing enters
-			s.fused = false
-			s.join(s)
-		}
-	}
-	for _, s := range e.stages {
-		if !s.fused {
-			s.gate = s.findGate()
-			s.runner = newRunner(e, s)
-		}
-	}
-	e.watchQueues()
+	return w.stages
 }
 
 // canFuse reports whether nothing asks for the stage's queue. What already waits there
@@ -59,45 +56,76 @@ func (s *stage) canFuse() bool {
 	waiting, _ := s.inbound.totals()
 	queue := s.Queue
 	queue.DeadLetterSize = graph.DefaultQueue.DeadLetterSize
-	return s.spec.Role == schema.Transform && len(s.From) == 1 && s.Enabled && waiting.Pages == 0 &&
+	return s.spec.Role == schema.Transform && s.runs() && s.fate == "" && waiting.Pages == 0 &&
 		s.Schedule == graph.Schedule{} && s.Concurrency == 0 && queue == graph.DefaultQueue
 }
 
-// join adds the stage, and those fused to it, to a head's chain.
-func (s *stage) join(head *stage) {
+// successors leaves out the readers that are parked, which have no stage.
+func (w *wiring) successors(s *stage, ports ...*port) (all []*stage) {
+	for _, p := range ports {
+		for _, reader := range s.readers[p.Name] {
+			if next := w.of[reader]; next != nil {
+				all = append(all, next)
+			}
+		}
+	}
+	return all
+}
+
+func (w *wiring) markCycles() {
+	w.cycles = findCycles(w.stages, func(s *stage) []*stage { return w.successors(s, s.ports...) })
+	for _, s := range w.stages {
+		members := w.cycles[s].members
+		s.inCycle = len(members) > 1 || slices.Contains(w.successors(s, s.ports...), s)
+		for _, next := range w.successors(s, s.failed) {
+			if w.cycles[next] == w.cycles[s] {
+				s.loop, next.fused = w.cycles[s].addresses(), false
+				next.patience = max(next.patience, s.loopPatience())
+			}
+		}
+	}
+}
+
+// join adds a stage, and those fused to it, to a head's chain.
+func (w *wiring) join(s, head *stage) {
 	s.head, s.slot = head, len(head.chain)
 	head.chain = append(head.chain, s)
 	_, givesStream := s.instance.(component.RecordStep)
 	for _, p := range s.ports {
-		for _, next := range p.targets {
-			if next.fused {
+		for _, reader := range s.readers[p.Name] {
+			next := w.of[reader]
+			l := link{inbound: reader.inbound, looping: p == s.failed && w.cycles[next] == w.cycles[s]}
+			if next != nil && next.fused {
 				step, takesStream := next.instance.(component.RecordStep)
 				// The size of a stream is not known until its end.
-				next.streamed = givesStream && takesStream && p != s.failure &&
+				next.streamed = givesStream && takesStream && p != s.failed &&
 					!slices.ContainsFunc(step.Expressions(), (*expression.Expr).ReadsSize)
-				next.join(head)
+				w.join(next, head)
+				l.fused, l.streamed, l.slot = true, next.streamed, next.slot
 			}
+			p.targets = append(p.targets, l)
 		}
 	}
 }
 
 // findGate lists the queues that hold a head's chain back. Inside a cycle none does, or
 // a retry loop could deadlock; instead, all its queues hold back whatever enters it.
-func (s *stage) findGate() (g gate) {
-	if s.spec.Role == schema.Source {
-		g.disk = s.engine.store
+func (w *wiring) findGate(head *stage) *gate {
+	g := &gate{}
+	if head.spec.Role == schema.Source {
+		g.disk = head.engine.store
 	}
-	seen := map[*cycle]bool{s.cycle: true}
-	for _, member := range s.chain {
+	seen := map[*cycle]bool{w.cycles[head]: true}
+	for _, member := range head.chain {
 		if member.keepsDeadLetters() {
-			g.limits = append(g.limits, limit{member, true})
+			g.limits = append(g.limits, limit{member.Address, member.inbound, member.Queue, true})
 		}
-		for _, next := range member.successors() {
-			if c := next.cycle; !seen[c] {
+		for _, next := range w.successors(member, member.ports...) {
+			if c := w.cycles[next]; !seen[c] {
 				seen[c] = true
 				for _, inside := range c.members {
 					if !inside.fused {
-						g.limits = append(g.limits, limit{inside, false})
+						g.limits = append(g.limits, limit{inside.Address, inside.inbound, inside.Queue, false})
 					}
 				}
 			}
@@ -106,59 +134,24 @@ func (s *stage) findGate() (g gate) {
 	return g
 }
 
-func (s *stage) isInCycle() bool {
-	return len(s.cycle.members) > 1 || slices.Contains(s.successors(), s)
-}
-
-func (s *stage) successors() (all []*stage) {
-	for _, p := range s.ports {
-		all = append(all, p.targets...)
-	}
-	return all
-}
-
-// watchQueues makes a change to a queue wake its consumer, and the producers that wait for room.
-func (e *Engine) watchQueues() {
-	e.store.WatchSpace(func() {
-		if e.store.IntakePaused() {
-			e.options.Log.Warn().Msg("the disk of the data directory is nearly full; sources pause until there is room")
-		}
-		for _, s := range e.stages {
-			if s.gate.disk != nil {
-				s.runner.wake()
-			}
-		}
-	})
-	producers := map[*flowfile.Queue][]*runner{}
-	for _, s := range e.stages {
-		for _, l := range s.gate.limits {
-			for _, q := range l.queues() {
-				producers[q] = append(producers[q], s.runner)
-			}
-		}
-	}
-	for _, s := range e.stages {
-		for _, q := range append([]*flowfile.Queue{s.inbound.dead}, s.inbound.held...) {
-			waiting := producers[q]
-			q.Watch(func() {
-				if (q == s.inbound.arrived || q == s.inbound.delayed) && s.runner != nil {
-					s.runner.wake()
-				}
-				for _, r := range waiting {
-					if r.wantsRoom.Load() {
-						r.wake()
-					}
-				}
-			})
-		}
-	}
-}
-
 // cycle is stages that can all reach each other. A stage on no cycle has one to itself.
-type cycle struct{ members []*stage }
+type cycle struct {
+	members []*stage
+	sorted  []graph.Address
+}
+
+func (c *cycle) addresses() []graph.Address {
+	if c.sorted == nil {
+		for _, member := range c.members {
+			c.sorted = append(c.sorted, member.Address)
+		}
+		slices.Sort(c.sorted)
+	}
+	return c.sorted
+}
 
 // findCycles is Tarjan's algorithm for strongly connected components.
-func findCycles(stages []*stage) map[*stage]*cycle {
+func findCycles(stages []*stage, successors func(*stage) []*stage) map[*stage]*cycle {
 	cycles := map[*stage]*cycle{}
 	order := map[*stage]int{}
 	var path []*stage
@@ -167,7 +160,7 @@ func findCycles(stages []*stage) map[*stage]*cycle {
 		order[s] = len(order) + 1
 		earliest, start := order[s], len(path)
 		path = append(path, s)
-		for _, next := range s.successors() {
+		for _, next := range successors(s) {
 			if order[next] == 0 {
 				earliest = min(earliest, visit(next))
 			} else if cycles[next] == nil {
@@ -175,7 +168,7 @@ func findCycles(stages []*stage) map[*stage]*cycle {
 			}
 		}
 		if earliest == order[s] {
-			c := &cycle{slices.Clone(path[start:])}
+			c := &cycle{members: slices.Clone(path[start:])}
 			for _, member := range c.members {
 				cycles[member] = c
 			}

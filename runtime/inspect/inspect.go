@@ -30,7 +30,6 @@ type inspection struct {
 	store        *repos.Store
 	segmentSizes map[uint64]int64
 	export       *exporter // nil if nothing is exported
-	buffer       []byte
 
 	mu     sync.Mutex // guards the report's damage, which the store's log adds to
 	report Report

@@ -7,7 +7,6 @@ import (
 
 	"github.com/weir/weir/repos/flowfile"
 	"github.com/weir/weir/repos/wire"
-	"github.com/weir/weir/runtime/component"
 	"github.com/weir/weir/runtime/engine/stored"
 )
 
@@ -24,31 +23,12 @@ func (x *inspection) checkPage(e entry, page *flowfile.Page) error {
 		e.flowFile = f
 		err := x.export.add(e, func(out io.Writer, e *entry) error {
 			for piece := range stored.Pieces(&f.Content) {
-				if err := x.tolerateIn(e, x.copyPiece(out, piece)); err != nil {
+				if err := x.tolerateIn(e, stored.Export(out, piece)); err != nil {
 					return err
 				}
 			}
 			return nil
 		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (x *inspection) copyPiece(out io.Writer, piece *component.Content) error {
-	if !piece.IsRecords() {
-		return stored.Copy(out, piece)
-	}
-	for batch, err := range stored.Batches(piece) {
-		if err == nil && x.export != nil {
-			x.buffer = x.buffer[:0]
-			for r := range batch.All() {
-				x.buffer = append(r.AppendJSON(x.buffer), '\n')
-			}
-			_, err = out.Write(x.buffer)
-		}
 		if err != nil {
 			return err
 		}

@@ -140,3 +140,24 @@ func Copy(to io.Writer, c *component.Content) error {
 	}
 	return err
 }
+
+// Export writes content for people and other programs: bytes as they are, records as lines of JSON.
+func Export(to io.Writer, c *component.Content) error {
+	if !c.IsRecords() {
+		return Copy(to, c)
+	}
+	var lines []byte
+	for batch, err := range Batches(c) {
+		lines = lines[:0]
+		for r := range batch.All() {
+			lines = append(r.AppendJSON(lines), '\n')
+		}
+		if err == nil {
+			_, err = to.Write(lines)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

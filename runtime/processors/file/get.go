@@ -1,6 +1,11 @@
 package file
 
 import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -128,6 +133,22 @@ func newGetter(config *getConfig, setup component.Setup) (*getter, error) {
 		g.moveTo = setup.Path(config.MoveTo)
 	}
 	return g, nil
+}
+
+// Check says whether the directory is there.
+func (g *getter) Check(context.Context) error {
+	_, err := os.Stat(g.root)
+	return g.explainListing(err)
+}
+
+func (g *getter) explainListing(err error) error {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("the directory %s does not exist", g.root)
+	case err != nil:
+		return fmt.Errorf("cannot list the directory: %w", err)
+	}
+	return nil
 }
 
 // path makes a name, which is relative to the directory and has slashes, absolute.

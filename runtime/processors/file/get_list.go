@@ -16,11 +16,8 @@ const maxPruned = 100_000
 // of one directory at each depth, and nothing for a file that it has passed.
 func (p *poll) list() error {
 	entries, more, err := readNames(p.root, "", p.namesAtOnce)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return fmt.Errorf("the directory %s does not exist", p.root)
-	case err != nil:
-		return fmt.Errorf("cannot list the directory: %w", err)
+	if err != nil {
+		return p.explainListing(err)
 	}
 	p.rootID, p.rootEmpty = directoryID(p.root), len(entries) == 0
 	// These checks would be most of an idle poll.

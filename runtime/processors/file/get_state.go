@@ -2,8 +2,11 @@ package file
 
 import (
 	"encoding/binary"
+	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"strings"
+	"time"
 )
 
 // version tells one state of a file from the next without reading it.
@@ -54,6 +57,38 @@ func decodeReceipt(encoded []byte) (*receipt, error) {
 		Version: version{int64(word(0)), int64(word(1)), int64(word(2)), word(3)},
 		Hash:    word(4), Root: word(5), Leaving: encoded[1] == 1,
 	}, nil
+}
+
+// receiptText is a receipt as weir state shows it.
+type receiptText struct {
+	Size     int64     `json:"size"`
+	Modified time.Time `json:"modified"`
+	Changed  time.Time `json:"changed"`
+	Inode    uint64    `json:"inode"`
+	Hash     uint64    `json:"xxh64"`
+	Root     uint64    `json:"directory_id"`
+	Leaving  bool      `json:"leaving,omitempty"`
+}
+
+func (*getConfig) ShowState(value []byte) (string, error) {
+	r, err := decodeReceipt(value)
+	if err != nil {
+		return "", err
+	}
+	v := r.Version
+	text, err := json.Marshal(receiptText{v.Size, time.Unix(0, v.Modified).UTC(), time.Unix(0, v.Changed).UTC(), v.Inode, r.Hash, r.Root, r.Leaving})
+	return string(text), err
+}
+
+func (*getConfig) ParseState(text string) ([]byte, error) {
+	var t receiptText
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&t); err != nil {
+		return nil, fmt.Errorf("a file's entry is a JSON object, as weir state show prints it: %w", err)
+	}
+	r := receipt{version{t.Size, t.Modified.UnixNano(), t.Changed.UnixNano(), t.Inode}, t.Hash, t.Root, t.Leaving}
+	return r.encode(), nil
 }
 
 // statePrefix keeps each directory's receipts apart, and holds when the project

@@ -85,7 +85,7 @@ func newPutter(config *putConfig, setup component.Setup) (*putter, error) {
 }
 
 func (p *putter) Deliver(ctx context.Context, d component.Delivery, batch []*component.FlowFile) error {
-	if err := p.checkDirectory(); err != nil {
+	if err := p.Check(ctx); err != nil {
 		return err
 	}
 	attempt := putAttempt{putter: p, d: d, changed: changedDirectories{}}
@@ -127,9 +127,9 @@ func (p *putter) Deliver(ctx context.Context, d component.Delivery, batch []*com
 	return err
 }
 
-// checkDirectory holds the data back while a file stands where the path's literal
-// directory should be, since no FlowFile is to blame for that.
-func (p *putter) checkDirectory() error {
+// Check holds the data back while a file stands where the path's literal directory
+// should be, since no FlowFile is to blame for that.
+func (p *putter) Check(context.Context) error {
 	dir := p.setup.Path(p.config.Path.Directory())
 	if info, err := os.Stat(dir); errors.Is(err, syscall.ENOTDIR) || err == nil && !info.IsDir() {
 		return unavailable(fmt.Errorf("cannot make the directory %s, because a file is in its way", dir))

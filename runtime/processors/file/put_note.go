@@ -14,8 +14,8 @@ import (
 // maxTargets bounds a note. The rest of a batch that has more comes again.
 const maxTargets = 2048
 
-// putNote is put_file's intent. A replay follows the note, not the configuration,
-// which may have changed since. It is in gob because a path need not be UTF-8.
+// putNote is put_file's intent. A replay follows the note wherever something may have been
+// published, although the configuration may have changed since. It is in gob because a path need not be UTF-8.
 type putNote struct {
 	OnConflict string
 	// Count is how many FlowFiles, from the head of the batch, the note covers.

@@ -125,6 +125,8 @@ func newListener(config *listenConfig, setup component.Setup) (*listener, error)
 	return l, nil
 }
 
+func (l *listener) Address() string { return l.config.Address }
+
 func (l *listener) Listen() (err error) {
 	l.port, err = net.Listen("tcp", l.config.Address)
 	return err

@@ -28,6 +28,15 @@ func newPutter(config *putConfig, setup component.Setup) (*putter, error) {
 	return p, nil
 }
 
+// Check says whether the database answers.
+func (p *putter) Check(ctx context.Context) error {
+	err := p.db.dialect.makeReachable()
+	if err == nil {
+		err = p.db.pool.PingContext(ctx)
+	}
+	return p.unavailable(err)
+}
+
 // refusedTransaction is a constraint that undid the whole transaction, as a deferred
 // one does at the commit, so that it does not say which row broke it.
 type refusedTransaction struct{ error }

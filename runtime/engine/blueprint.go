@@ -1,0 +1,125 @@
+package engine
+
+import (
+	"github.com/weir/weir/lang/graph"
+	"github.com/weir/weir/lang/schema"
+	"github.com/weir/weir/runtime/component"
+	"github.com/weir/weir/runtime/record"
+)
+
+// Target is what an engine is to run.
+type Target struct {
+	Graph *graph.Graph
+	// Stopped holds the processors that were stopped by hand.
+	Stopped map[graph.ID]bool
+}
+
+// blueprint is a processor with its component, before it has a place in a chain.
+type blueprint struct {
+	*graph.Processor
+	*resident
+	*part
+	reader, writer record.Format
+
+	stopped bool
+	// fate is set on one that is no longer defined, and still empties its queue.
+	fate graph.Fate
+	// readers lists, by relationship, whose queues its FlowFiles go to.
+	readers map[string][]*resident
+}
+
+// runs reports whether the processor is to do any work.
+func (b *blueprint) runs() bool {
+	return b.Enabled && !b.stopped && b.instance != nil && b.failure == nil
+}
+
+// draw makes the blueprints of a target, in the order in which data reaches them.
+func (w *workshop) draw(target Target) (all []*blueprint) {
+	g := target.Graph
+	for _, r := range g.Retired {
+		if b := w.drawRetired(r, target.Stopped[r.ID]); b != nil {
+			all = append(all, b)
+		}
+	}
+	services, byAddress := w.services(g.Services), map[graph.Address]*blueprint{}
+	ordered := inFlowOrder(g.Processors)
+	for _, p := range ordered {
+		b := w.drawOne(p, p.ID(), services, target.Stopped[p.ID()])
+		all, byAddress[p.Address] = append(all, b), b
+	}
+	for _, p := range ordered {
+		for _, from := range p.From {
+			readers := byAddress[from.Processor].readers
+			readers[from.Relationship] = append(readers[from.Relationship], w.residents[p.ID()])
+		}
+	}
+	return all
+}
+
+func (w *workshop) drawOne(p *graph.Processor, id graph.ID, services map[graph.Address]*part, stopped bool) *blueprint {
+	b := &blueprint{Processor: p, resident: w.residents[id], stopped: stopped, readers: map[string][]*resident{}}
+	b.part = w.processor(p, b.resident, services, p.Enabled && !stopped)
+	b.reader, _ = services[p.Reader].instanceOrNil().(record.Format)
+	b.writer, _ = services[p.Writer].instanceOrNil().(record.Format)
+	return b
+}
+
+// drawRetired returns nil for a processor whose queue is to stay as it is.
+func (w *workshop) drawRetired(r *graph.Retired, stopped bool) *blueprint {
+	p := graph.Processor{
+		Address: r.Address, Type: handOn.Spec.Type, Outputs: []graph.Output{{Name: schema.Success}},
+		Queue: graph.DefaultQueue, Retry: graph.DefaultRetry,
+	}
+	var services map[graph.Address]*part
+	var readers map[string][]graph.ID
+	switch {
+	case r.Fate == graph.Drain && r.Processor != nil && w.definition(schema.KindProcessor, r.Processor.Type).Spec.Role != schema.Source:
+		p, services, readers = *r.Processor, w.services(r.Services), r.Readers
+	case r.Fate == graph.HandOver:
+		readers = map[string][]graph.ID{schema.Success: {r.To}}
+	case r.Fate != graph.Discard:
+		return nil
+	}
+	p.Address, p.Enabled = r.Address, true
+	b := w.drawOne(&p, r.ID, services, stopped)
+	b.fate = r.Fate
+	for relationship, ids := range readers {
+		for _, id := range ids {
+			b.readers[relationship] = append(b.readers[relationship], w.residents[id])
+		}
+	}
+	return b
+}
+
+// handOn empties a removed processor's queue, into another or into nothing.
+var handOn = component.Define(schema.Spec{Type: "(removed)", Role: schema.Transform},
+	func(*struct{}, component.Setup) (component.Step, error) { return passer{}, nil })
+
+type passer struct{}
+
+func (passer) Process(s component.StepSession, f *component.FlowFile) error {
+	s.Send(schema.Success, f.Attrs)
+	return nil
+}
+
+// inFlowOrder puts each processor after those that feed it, as far as cycles allow.
+func inFlowOrder(processors []*graph.Processor) (ordered []*graph.Processor) {
+	unplaced := map[graph.Address]*graph.Processor{}
+	for _, p := range processors {
+		unplaced[p.Address] = p
+	}
+	var place func(graph.Address)
+	place = func(address graph.Address) {
+		if p := unplaced[address]; p != nil {
+			delete(unplaced, address)
+			for _, from := range p.From {
+				place(from.Processor)
+			}
+			ordered = append(ordered, p)
+		}
+	}
+	for _, p := range processors {
+		place(p.Address)
+	}
+	return ordered
+}

@@ -1,0 +1,77 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/weir/weir/repos/flowfile"
+)
+
+// layout is a target as it runs. It is never changed; the next one shares the chains and
+// the parts that are the same.
+type layout struct {
+	Target
+	// stages come in the order in which data reaches them.
+	stages []*stage
+	of     map[*resident]*stage
+	parts  []*part
+}
+
+func newLayout(target Target, stages []*stage, parts []*part) *layout {
+	l := &layout{Target: target, stages: stages, of: map[*resident]*stage{}, parts: parts}
+	for _, s := range stages {
+		l.of[s.resident] = s
+	}
+	return l
+}
+
+func (l *layout) heads() []*stage {
+	return slices.DeleteFunc(slices.Clone(l.stages), func(s *stage) bool { return s.fused })
+}
+
+// twinOf returns the head of the layout's chain that does the same as another's, or nil.
+func (l *layout) twinOf(head *stage) *stage {
+	if twin := l.of[head.resident]; twin != nil && slices.EqualFunc(twin.chain, head.chain, (*stage).worksLike) {
+		return twin
+	}
+	return nil
+}
+
+// watchQueues makes a change to a queue wake its consumer, and the producers that wait for room.
+func (l *layout) watchQueues(before *layout) {
+	for _, s := range before.stages {
+		if l.of[s.resident] == nil {
+			for _, q := range s.inbound.watched() {
+				q.Watch(nil)
+			}
+		}
+	}
+	producers := map[*flowfile.Queue][]*runner{}
+	for _, head := range l.heads() {
+		for _, limit := range head.runner.gate.Load().limits {
+			for _, q := range limit.queues() {
+				producers[q] = append(producers[q], head.runner)
+			}
+		}
+	}
+	for _, s := range l.stages {
+		for _, q := range s.inbound.watched() {
+			waiting := producers[q]
+			q.Watch(func() {
+				if (q == s.inbound.arrived || q == s.inbound.delayed) && s.runner != nil {
+					s.runner.wake()
+				}
+				for _, r := range waiting {
+					r.wakeIfHeldBack()
+				}
+			})
+		}
+	}
+}
+
+func (l *layout) wakeHeldBack() {
+	for _, s := range l.stages {
+		if s.runner != nil {
+			s.runner.wakeIfHeldBack()
+		}
+	}
+}
