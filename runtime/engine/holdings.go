@@ -10,12 +10,12 @@ import (
 	"github.com/weir/weir/repos"
 )
 
-// Holdings returns what the store keeps for each of the project's processors that holds anything.
-func (e *Engine) Holdings() (map[graph.ID]plan.Holding, error) {
-	residents, err := storedResidents(e.store, func(project string, _ graph.ID) bool { return project == e.project })
+// Holdings returns what a store keeps for each of a project's processors that holds anything.
+func Holdings(store *repos.Store, project string) (map[graph.ID]plan.Holding, error) {
+	residents, err := storedResidents(store, func(other string, _ graph.ID) bool { return other == project })
 	holdings := map[graph.ID]plan.Holding{}
-	for _, r := range residents[e.project] {
-		if held := r.holding(e.store); held != (plan.Holding{}) {
+	for _, r := range residents[project] {
+		if held := r.holding(store); held != (plan.Holding{}) {
 			holdings[r.id] = held
 		}
 	}

@@ -100,11 +100,16 @@ func (p *putter) Deliver(ctx context.Context, d component.Delivery, batch []*com
 			return nil
 		}
 		attempt.replay = true
-	} else {
-		attempt.note = p.plan(d, batch)
+		attempt.groupByTarget(batch)
 	}
-	attempt.batch = batch[:attempt.note.Count]
-	attempt.groupByTarget()
+	// What has had no effect follows today's definition, so that correcting a path frees it.
+	if !attempt.note.mayHaveEffect() {
+		for i := range attempt.note.Targets {
+			attempt.discard(&attempt.note.Targets[i])
+		}
+		attempt.note = p.plan(d, batch)
+		attempt.groupByTarget(batch)
+	}
 	if !p.recovered.Load() { // a process that was killed may have made directories and not synced them
 		for _, t := range attempt.note.Targets {
 			attempt.changed.addAncestors(t.absolute)
@@ -183,7 +188,8 @@ type putAttempt struct {
 	changed changedDirectories
 }
 
-func (a *putAttempt) groupByTarget() {
+func (a *putAttempt) groupByTarget(batch []*component.FlowFile) {
+	a.batch = batch[:a.note.Count]
 	for i := range a.note.Targets {
 		a.note.Targets[i].absolute = a.setup.Path(a.note.Targets[i].Path)
 	}

@@ -69,6 +69,10 @@ func (n *putNote) decode(data []byte) error {
 	return nil
 }
 
+func (n *putNote) mayHaveEffect() bool {
+	return slices.ContainsFunc(n.Targets, func(t target) bool { return t.State == begun || t.State == appended })
+}
+
 var errMisfit = errors.New("a part of its batch was lost to damage during the delivery; the FlowFile may have been written")
 
 // fits reports whether the note covers a head of the batch, and uses each of its targets.

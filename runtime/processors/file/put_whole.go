@@ -27,9 +27,6 @@ func (a *putAttempt) writeWholeFiles(ctx context.Context) error {
 	if err := a.reviewStaged(); err != nil {
 		return err
 	}
-	if a.replay {
-		a.redirectPlanned()
-	}
 	if err := a.intend(); err != nil {
 		return err
 	}
@@ -81,22 +78,6 @@ func (a *putAttempt) reviewStaged() error {
 		}
 	}
 	return nil
-}
-
-// redirectPlanned gives the files that were never staged whole to today's path, so that
-// correcting a path that cannot be written frees them.
-func (a *putAttempt) redirectPlanned() {
-	for i := range a.note.Targets {
-		t := &a.note.Targets[i]
-		if t.State != planned {
-			continue
-		}
-		if now := a.resolve(a.d, t.files[0]); now.Path != t.Path {
-			a.discard(t)
-			now.absolute, now.files = a.setup.Path(now.Path), t.files
-			*t = now
-		}
-	}
 }
 
 func (a *putAttempt) stageAll(ctx context.Context) (err error) {

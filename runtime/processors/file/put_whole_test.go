@@ -49,8 +49,12 @@ func TestEachConflictModeGivesOneResultWhereverItCrashes(t *testing.T) {
 					require.ErrorIs(t, err, processortest.ErrCrash)
 				}
 				d.AfterIntend = nil
+				again := p.putter("elsewhere/{{ attr.filename }}", conflictFail)
+				if crashAt == 1 && mode != conflictAppend { // nothing is staged yet, so the definition counts
+					again = p.putter(byName, mode)
+				}
 				for range 2 {
-					require.NoError(t, d.Attempt(t, p.putter("elsewhere/{{ attr.filename }}", conflictFail)))
+					require.NoError(t, d.Attempt(t, again))
 					require.Equal(t, map[string]string{"old": want.old, "twice": want.twice, "empty": ""}, p.tree("out"))
 					require.Len(t, d.Failed, want.failed)
 					require.Len(t, d.Delivered, 4-want.failed)
@@ -59,6 +63,17 @@ func TestEachConflictModeGivesOneResultWhereverItCrashes(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestCorrectedPathTakesWhatWasNeverStaged(t *testing.T) {
+	p := newProject(t)
+	d := processortest.NewDelivery(named("a", "1"))
+	d.AfterIntend = crashAtNote(1)
+	require.ErrorIs(t, d.Attempt(t, p.putter("wrong/{{ attr.filename }}", conflictFail)), processortest.ErrCrash)
+	d.AfterIntend = nil
+	require.NoError(t, d.Attempt(t, p.putter(byName, conflictFail)))
+	require.Equal(t, map[string]string{"a": "1"}, p.tree("out"))
+	require.NoDirExists(t, p.path("wrong"))
 }
 
 type crashingContent struct{}
