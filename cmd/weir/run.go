@@ -33,6 +33,8 @@ func newRunCommand() *cobra.Command {
 		Short: "Run a project in this process",
 		Long: `Run the project in DIR until SIGINT or SIGTERM, and print what each processor did.
 Queues and state are kept in the data directory, so the next run goes on from there.
+When a file of the project changes, the run switches to it; if it is invalid, the old
+definition runs on.
 
 With --once, poll each source once, deliver what that brings and exit. The status is
 then 1 if anything became a dead letter or is left undelivered.`,
@@ -72,17 +74,22 @@ func (c *runCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	n, err := node.Open(ctx, project.Graph, node.Options{
+	n, err := node.OpenLocal(ctx, project.Graph, node.Options{
 		WorkDir: dir, DataDir: cmp.Or(c.dataDir, filepath.Join(dir, ".weir")), Definitions: builtin.Definitions(),
 		SecretParameters: project.Secrets, Log: log, LogLevel: level, Once: c.once,
 	})
 	if err != nil {
 		return err
 	}
-	stopShowing := screen.show(func() string { return processorTable(n.Status(), true) })
+	stopShowing := screen.show(func() string { return processorTable(n.Control.LocalStatus(), true) })
+	stopReloading := func() {}
+	if !c.once {
+		stopReloading = c.reloadOnChange(ctx, dir, project, n, screen)
+	}
 	err = n.Run(ctx)
+	stopReloading()
 	stopShowing()
-	summary := newRunSummary(n.Status(), time.Since(started))
+	summary := newRunSummary(n.Control.LocalStatus(), time.Since(started))
 	if err := errors.Join(err, n.Close()); err != nil {
 		return err
 	}

@@ -52,8 +52,6 @@ func (h *Host) readProposal(project string, proposal control.Proposal) (plan.Pro
 		return plan.Proposal{}, control.Errorf(control.Invalid, "%v", err)
 	case g.Project != project:
 		return plan.Proposal{}, control.Errorf(control.Invalid, "the graph is that of the project %q, not of %q", g.Project, project)
-	case !graph.IsName(project):
-		return plan.Proposal{}, control.Errorf(control.Invalid, "%q cannot be the name of a project", project)
 	}
 	return plan.Proposal{Graph: g, Source: proposal.Source}, nil
 }

@@ -17,18 +17,21 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/weir/weir/lang/graph"
 	"github.com/weir/weir/raftstate"
 	"github.com/weir/weir/repos"
 	"github.com/weir/weir/repos/flowfile"
 	"github.com/weir/weir/repos/provenance"
 	"github.com/weir/weir/repos/wire"
 	"github.com/weir/weir/runtime/engine"
+	"github.com/weir/weir/runtime/engine/stored"
 )
 
 // inspection is one call of Check.
 type inspection struct {
 	store        *repos.Store
 	segmentSizes map[uint64]int64
+	graphs       map[string]*graph.Graph
 	export       *exporter // nil if nothing is exported
 
 	mu     sync.Mutex // guards the report's damage, which the store's log adds to
@@ -75,7 +78,7 @@ func (x *inspection) run(dir, exportTo string) (err error) {
 		defer func() { x.report.Exported, err = x.export.count, errors.Join(err, x.export.close()) }()
 	}
 	owners, err := x.store.Owners()
-	if err != nil {
+	if err = cmp.Or(err, x.loadGraphs()); err != nil {
 		return err
 	}
 	queues := map[flowfile.Owner][]*flowfile.Queue{}
@@ -83,7 +86,7 @@ func (x *inspection) run(dir, exportTo string) (err error) {
 		queues[q.ID.Owner] = append(queues[q.ID.Owner], q)
 	}
 	for _, name := range slices.Sorted(maps.Keys(owners)) {
-		if err := x.checkProcessor(name, owners[name], queues[owners[name]]); err != nil {
+		if err := x.checkProcessor(x.place(name), owners[name], queues[owners[name]]); err != nil {
 			return err
 		}
 	}
@@ -94,9 +97,27 @@ func (x *inspection) run(dir, exportTo string) (err error) {
 	)
 }
 
-func (x *inspection) checkProcessor(name string, owner flowfile.Owner, queues []*flowfile.Queue) error {
-	p := &Processor{}
-	p.Project, p.Address, _ = strings.Cut(name, "/")
+// loadGraphs reads the revisions that say which address each processor has now.
+func (x *inspection) loadGraphs() error {
+	revisions, err := stored.Revisions(x.store)
+	x.graphs = map[string]*graph.Graph{}
+	for project, r := range revisions {
+		if g, err := graph.Decode(r.Graph); err == nil {
+			x.graphs[project] = g
+		} else {
+			x.note(Damage{Project: project, Message: err.Error()})
+		}
+	}
+	return x.tolerate(err, Damage{})
+}
+
+func (x *inspection) place(ownerName string) *Processor {
+	project, id, _ := strings.Cut(ownerName, "/")
+	g := cmp.Or(x.graphs[project], &graph.Graph{})
+	return &Processor{Project: project, Address: string(g.AddressOf(graph.ID(id)))}
+}
+
+func (x *inspection) checkProcessor(p *Processor, owner flowfile.Owner, queues []*flowfile.Queue) error {
 	at := Damage{Project: p.Project, Address: p.Address}
 	err := x.tolerate(x.store.ScanState(owner, "", func(string, []byte) error { p.StateKeys++; return nil }), at)
 	pinned := map[uint64]bool{}

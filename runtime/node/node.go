@@ -2,9 +2,9 @@
 package node
 
 import (
-	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -18,6 +18,7 @@ import (
 	"github.com/weir/weir/repos"
 	"github.com/weir/weir/repos/disk"
 	"github.com/weir/weir/runtime/component"
+	"github.com/weir/weir/runtime/deploy"
 	"github.com/weir/weir/runtime/engine"
 	"github.com/weir/weir/runtime/secrets"
 )
@@ -27,12 +28,16 @@ import (
 // Nothing touches the memory, so the system never has to back it.
 const heapFloor = 32 << 20
 
+const raftDir = "raft"
+
 // Options configures a Node.
 type Options struct {
-	// WorkDir is where the project's relative paths start.
+	// WorkDir is where the projects' relative paths start.
 	WorkDir, DataDir string
 	Definitions      []component.Definition
-	// SecretParameters holds the values of the graph's "param:" references.
+	// Store holds the repositories' places and budgets. The node sets Dir and Log.
+	Store repos.Options
+	// SecretParameters holds the values of a graph's "param:" references.
 	SecretParameters map[string]string
 	// Log takes a JSON object for each line.
 	Log      io.Writer
@@ -41,24 +46,53 @@ type Options struct {
 	Once bool
 }
 
-// Node runs one project.
+// Node is a data directory with the projects that run on it.
 type Node struct {
-	*engine.Engine
+	Control *deploy.Host
+	Member  *raftstate.Member
+	// Log takes the values of secrets out of its lines.
+	Log zerolog.Logger
+
 	closers []io.Closer
 	ballast []byte
 }
 
-// Open opens the data directory, makes g the project's revision, and builds an engine
-// from that revision. Close must follow.
-func Open(ctx context.Context, g *graph.Graph, options Options) (*Node, error) {
+// Open opens a data directory, and starts all its projects. Close must follow.
+func Open(ctx context.Context, options Options) (*Node, error) {
+	return open(ctx, options, engine.Options{}, (*deploy.Host).Resume)
+}
+
+// OpenLocal opens a data directory, and starts only the given project. Close must follow.
+func OpenLocal(ctx context.Context, g *graph.Graph, options Options) (*Node, error) {
+	return open(ctx, options, engine.Options{Once: options.Once}, func(host *deploy.Host) error {
+		_, err := host.RunLocal(ctx, g)
+		return err
+	})
+}
+
+// OpenStopped opens the data directory of a node that has stopped, and runs nothing.
+// Close must follow.
+func OpenStopped(ctx context.Context, dataDir string, definitions []component.Definition) (*Node, error) {
+	if _, err := os.Stat(filepath.Join(dataDir, raftDir)); errors.Is(err, os.ErrNotExist) {
+		return nil, fmt.Errorf("%s is not a data directory of weir", dataDir)
+	}
+	options := Options{DataDir: dataDir, Definitions: definitions, Log: io.Discard, LogLevel: zerolog.Disabled}
+	return open(ctx, options, engine.Options{Still: true}, (*deploy.Host).Resume)
+}
+
+func open(ctx context.Context, options Options, mode engine.Options, start func(*deploy.Host) error) (*Node, error) {
 	n := &Node{ballast: make([]byte, heapFloor)}
-	if err := n.open(ctx, g, options); err != nil {
+	err := n.open(ctx, options, mode)
+	if err == nil {
+		err = start(n.Control)
+	}
+	if err != nil {
 		return nil, errors.Join(err, n.Close())
 	}
 	return n, nil
 }
 
-func (n *Node) open(ctx context.Context, g *graph.Graph, o Options) (err error) {
+func (n *Node) open(ctx context.Context, o Options, e engine.Options) (err error) {
 	if o.WorkDir, err = filepath.Abs(o.WorkDir); err != nil {
 		return err
 	}
@@ -66,44 +100,29 @@ func (n *Node) open(ctx context.Context, g *graph.Graph, o Options) (err error) 
 		return err
 	}
 	resolver := &secrets.Resolver{WorkDir: o.WorkDir, Parameters: o.SecretParameters}
-	log := zerolog.New(redactingWriter{o.Log, resolver}).Level(o.LogLevel).With().Timestamp().Logger()
+	n.Log = zerolog.New(redactingWriter{o.Log, resolver}).Level(o.LogLevel).With().Timestamp().Logger()
 
 	if err := makeDataDir(o.DataDir); err != nil {
 		return err
 	}
-	store, err := repos.Open(repos.Options{Dir: o.DataDir, Log: log})
+	o.Store.Dir, o.Store.Log = o.DataDir, n.Log
+	store, err := repos.Open(o.Store)
 	if err != nil {
 		return err
 	}
 	n.closers = append(n.closers, store)
-	member, err := raftstate.Open(ctx, raftstate.Options{Dir: filepath.Join(o.DataDir, "raft"), Log: log})
-	if err != nil {
+	if n.Member, err = raftstate.Open(ctx, raftstate.Options{Dir: filepath.Join(o.DataDir, raftDir), Log: n.Log}); err != nil {
 		return err
 	}
-	n.closers = append(n.closers, member)
-
-	revision, err := apply(ctx, member, g)
-	if err != nil {
-		return err
-	}
-	encoded, err := member.Graph(g.Project, revision.Number)
-	if err != nil {
-		return err
-	}
-	if g, err = graph.Decode(encoded); err != nil {
-		return err
-	}
-	n.Engine, err = engine.New(store, g, engine.Options{
-		Definitions: o.Definitions, Log: log, WorkDir: o.WorkDir, DataDir: o.DataDir,
-		Secret: resolver.Resolve, Redact: resolver.Redact, Shared: member, Once: o.Once,
-	})
-	if err != nil {
-		return err
-	}
-	n.closers = append(n.closers, n.Engine)
-	log.Debug().Str("project", g.Project).Uint64("revision", revision.Number).Msg("starting")
+	e.Definitions, e.Log, e.WorkDir, e.DataDir = o.Definitions, n.Log, o.WorkDir, o.DataDir
+	e.Secret, e.Redact = resolver.Resolve, resolver.Redact
+	n.Control = deploy.NewHost(store, n.Member, e)
+	n.closers = append(n.closers, n.Member, n.Control)
 	return nil
 }
+
+// Run returns when ctx ends, the store fails or a single run is done, and the projects have stopped.
+func (n *Node) Run(ctx context.Context) error { return n.Control.Run(ctx) }
 
 // makeDataDir keeps a new data directory out of Git, since it lies in the project by default.
 func makeDataDir(dir string) error {
@@ -114,21 +133,6 @@ func makeDataDir(dir string) error {
 		return err
 	}
 	return os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o600)
-}
-
-// apply returns the revision that holds g, which is a new one only if g has changed.
-func apply(ctx context.Context, member *raftstate.Member, g *graph.Graph) (raftstate.Revision, error) {
-	current, exists := member.Revision(g.Project)
-	encoded, err := graph.Encode(g)
-	if err != nil {
-		return current, err
-	}
-	if exists {
-		if running, err := member.Graph(g.Project, current.Number); err != nil || bytes.Equal(encoded, running) {
-			return current, err
-		}
-	}
-	return member.Apply(ctx, g.Project, current.Number, raftstate.Draft{Graph: encoded})
 }
 
 // Close stops everything in the reverse of the order in which it was opened.
