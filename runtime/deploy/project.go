@@ -103,6 +103,7 @@ func (p *project) activate(change *engine.Change, r *revision, isNew bool) error
 			return err
 		}
 	}
+	p.host.options.Log.Debug().Str("project", p.name).Uint64("revision", r.Number).Msg("starting")
 	defer p.active.Store(r)
 	return change.Commit()
 }

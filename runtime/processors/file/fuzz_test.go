@@ -29,8 +29,7 @@ func FuzzNote(f *testing.F) {
 		if !attempt.note.fits(len(batch)) {
 			return
 		}
-		attempt.batch = batch[:attempt.note.Count]
-		attempt.groupByTarget()
+		attempt.groupByTarget(batch)
 		for _, target := range attempt.note.Targets {
 			require.NotEmpty(t, target.files)
 		}
