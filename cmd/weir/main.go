@@ -51,6 +51,7 @@ func newRootCommand() *cobra.Command {
 		newEvalCommand(),
 		newValidateCommand(),
 		newFmtCommand(),
+		newTestCommand(),
 		newGraphCommand(),
 		newDescribeCommand(),
 		newRunCommand(),

@@ -1,0 +1,159 @@
+package config
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/weir/weir/lang/expression"
+	"github.com/weir/weir/lang/graph"
+	"github.com/weir/weir/lang/schema"
+	"github.com/weir/weir/lang/value"
+)
+
+// Suite is the tests of a project or a module.
+type Suite struct {
+	// Tests come by file, and then as they are written. It is empty if a diagnostic is an error.
+	Tests []*Test
+	// Files holds the text that the diagnostics point into.
+	Files Files
+}
+
+// Test is a test block, compiled.
+type Test struct {
+	Name string
+	At   hcl.Range
+	// Graph holds what the given data can reach, and no service but formats. The own
+	// properties of its sources and destinations may have gaps.
+	Graph *graph.Graph
+	// Now is zero unless the test fixes the clock.
+	Now    time.Time
+	Given  []Given
+	Expect []Expect
+	Mocks  []Mock
+}
+
+// Given is a FlowFile that a source emits, or that enters another processor's queue.
+type Given struct {
+	Processor  graph.Address
+	Attributes map[string]string
+	Content    []byte
+	// Records is nil for a FlowFile of bytes.
+	Records []*value.Object
+}
+
+// Expect is what a test demands of the FlowFiles at one place. What is nil is not checked.
+type Expect struct {
+	Subject string // the block's label
+	At      hcl.Range
+	// Processor is set where the subject is what reached it.
+	Processor graph.Address
+	// Connections are the relationships that the subject stands for, or that feed Processor.
+	Connections []graph.Connection
+
+	Count, Queued *int
+	Records       []*value.Object
+	// Reader is the format that Records are to be read with, if the test names one.
+	Reader                 graph.Address
+	Attributes, Properties *PerFlowFile[*value.Object]
+	Content                *PerFlowFile[string]
+	// Verbatim says that Content is a file's bytes. HCL has normalized any other text to NFC.
+	Verbatim bool
+}
+
+// PerFlowFile is an argument that is one value for all FlowFiles, or a list with a value for each.
+type PerFlowFile[T any] struct {
+	Values []T
+	IsList bool
+}
+
+// Fault is a way in which a mocked processor fails.
+type Fault string
+
+// The faults.
+const (
+	BadData     Fault = "bad_data"
+	Transient   Fault = "transient"
+	Unavailable Fault = "unavailable"
+)
+
+// Mock says how the outside responds to a processor. Of several, the first that applies is used.
+type Mock struct {
+	Processor graph.Address
+	At        hcl.Range
+	// When is nil if the mock applies to everything. PerRecord says that it reads record.
+	When      *expression.Expr
+	PerRecord bool
+	// Times is how often the mock applies, or 0 for always.
+	Times int
+
+	Fault   Fault
+	Message string
+}
+
+// LoadTests compiles the project or module in dir once for each of its tests.
+//
+// A parameter needs a value only if the test depends on it. Under opts.AllowUnset a test
+// that lacks one is checked as far as it can be, and left out.
+func LoadTests(dir string, catalog *schema.Catalog, opts Options) (*Suite, hcl.Diagnostics) {
+	files := openProject(dir, catalog, opts)
+	defer files.close()
+	isModule := files.reopenAsModule()
+	suite, found := &Suite{}, &problems{}
+	if files.top != nil {
+		for _, declared := range files.readTests() {
+			test, more := compileTest(files, declared, opts)
+			if found.add(more.list...); test != nil {
+				suite.Tests = append(suite.Tests, test)
+			}
+		}
+	}
+	project, diags := files.finish(&Project{}, found)
+	diags = slices.DeleteFunc(diags, func(d *hcl.Diagnostic) bool { return isModule && d.Summary == "No flow" })
+	if suite.Files = project.Files; diags.HasErrors() {
+		suite.Tests = nil
+	}
+	return suite, diags
+}
+
+// testCompiler evaluates one test beside the project that it is about.
+type testCompiler struct {
+	*compiler
+	declared *testDeclaration
+	// own holds the locals and services of the test's file, and scope adds the project's names.
+	own, scope *scope
+	outputs    *outlets // of the module under test
+	byAddress  map[string]*processor
+}
+
+func compileTest(files *projectFiles, declared *testDeclaration, opts Options) (*Test, *problems) {
+	t := &testCompiler{declared: declared, byAddress: map[string]*processor{}}
+	flags := map[string]string{}
+	maps.Copy(flags, opts.Params)
+	opts.Params = flags
+	opts.forTest = func(c *compiler, top *scope, parameters map[string]*parameter, context *parameterContext) *parameterContext {
+		t.compiler, t.own = c, c.newBody(nil, localScope, declared.file)
+		t.scope = &scope{parent: top, symbols: t.own.symbols, bodyInstance: t.own.bodyInstance}
+		t.openPorts(top)
+		return t.overrideParameters(parameters, context, flags)
+	}
+	project, found := compile(files, opts)
+	if found.list.HasErrors() || t.compiler == nil {
+		return nil, found
+	}
+	for _, p := range t.processors {
+		t.byAddress[string(p.Address)] = p
+	}
+	reached := t.reachedProcessors()
+	if gaps := t.findGaps(reached); len(gaps) > 0 {
+		if !opts.AllowUnset {
+			found.add(gaps...)
+		}
+		return nil, found
+	}
+	test := t.readTest()
+	test.Graph = t.reachedGraph(project.Graph.Project, reached, test)
+	return test, found
+}

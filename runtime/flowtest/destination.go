@@ -1,0 +1,171 @@
+package flowtest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/weir/weir/lang/config"
+	"github.com/weir/weir/lang/expression"
+	"github.com/weir/weir/lang/graph"
+	"github.com/weir/weir/lang/schema"
+	"github.com/weir/weir/lang/value"
+	"github.com/weir/weir/runtime/component"
+	"github.com/weir/weir/runtime/record"
+)
+
+// destination stands in for a real one. It does what that would before it touched the outside:
+// it renders the templates, and passes the content through the reader or writer.
+type destination struct {
+	*rig
+	address   graph.Address
+	takes     graph.Payload
+	templates schema.Map[*expression.Template]
+	rehearser component.Rehearser // or nil
+	mocks     []*mock
+
+	// rendered holds the templates' texts for each FlowFile, from its first attempt.
+	rendered []map[string]string
+	lastSeen component.ID
+	claims   map[string]int
+}
+
+type mock struct {
+	config.Mock
+	used int
+}
+
+func newDestination(r *rig, p *graph.Processor, spec *schema.Spec) *destination {
+	s := &destination{rig: r, address: p.Address, takes: spec.Takes, claims: map[string]int{}}
+	for _, m := range r.test.Mocks {
+		if m.Processor == p.Address {
+			s.mocks = append(s.mocks, &mock{Mock: m})
+		}
+	}
+	// What reads a parameter without a value does not compile, and goes unchecked.
+	scope := schema.ProcessorScope(p)
+	checked := spec.Check(p.Properties, scope)
+	if !slices.ContainsFunc(checked.Faults, func(f schema.Fault) bool { return !f.Warning }) {
+		s.rehearser, _ = checked.Config.(component.Rehearser)
+	}
+	scope.Record = nil
+	for _, property := range spec.Properties() {
+		stored, _ := value.ParseJSON(string(p.Properties[property.Name])) // nil if it is not set
+		if text, isSet := stored.(string); isSet && property.IsFlowFileTemplate() {
+			if template, _ := expression.CompileTemplate(text, scope); template != nil {
+				s.templates = append(s.templates, schema.Entry[*expression.Template]{Key: property.Name, Value: template})
+			}
+		}
+	}
+	return s
+}
+
+func (s *destination) Deliver(_ context.Context, d component.Delivery, batch []*component.FlowFile) error {
+	for _, f := range batch {
+		claim, fault := s.prepare(d, f)
+		if fault == nil {
+			fault = s.respond(d.Env(f, nil), false)
+		}
+		if fault == nil {
+			fault = s.consume(d, f)
+		}
+		if fault == nil {
+			s.claims[claim]++
+			s.lastSeen = component.ID{}
+			d.Done(f, "")
+			continue
+		}
+		d.Fail(f, fault)
+		if class, _ := component.Classify(fault); class != component.ClassBadData {
+			break
+		}
+		s.lastSeen = component.ID{}
+	}
+	return nil
+}
+
+func (s *destination) prepare(d component.Delivery, f *component.FlowFile) (claim string, fault error) {
+	texts := map[string]string{}
+	for _, template := range s.templates {
+		if text, err := template.Value.Text(d.Env(f, nil)); err == nil {
+			texts[template.Key] = text
+		} else if fault == nil {
+			fault = fmt.Errorf("%s: %w", template.Key, err)
+		}
+	}
+	if s.lastSeen != f.ID {
+		s.lastSeen, s.rendered = f.ID, append(s.rendered, texts)
+	}
+	if s.rehearser == nil {
+		return "", fault
+	}
+	claim, err := s.rehearser.Rehearse(d.Env(f, nil))
+	if err != nil { // in the real destination's words
+		return "", err
+	}
+	return claim, fault
+}
+
+// respond returns the fault of the first mock that applies, among those for records or those for FlowFiles.
+func (s *destination) respond(env *expression.Env, perRecord bool) error {
+	for _, m := range s.mocks {
+		if m.PerRecord != perRecord || m.Times > 0 && m.used == m.Times {
+			continue
+		}
+		if m.When != nil {
+			applies, err := m.When.Bool(env)
+			if err != nil {
+				s.abort(fmt.Errorf("the condition of the mock on line %d failed: %w", m.At.Start.Line, err))
+			}
+			if !applies {
+				continue
+			}
+		}
+		if m.used++; m.Times > 0 {
+			s.mu.Lock()
+			s.moves++
+			s.mu.Unlock()
+		}
+		switch err := errors.New(m.Message); m.Fault {
+		case config.Transient:
+			return component.Transient(err)
+		case config.Unavailable:
+			return component.Unavailable(err)
+		default:
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *destination) consume(d component.Delivery, f *component.FlowFile) error {
+	switch s.takes {
+	case graph.Bytes:
+		return d.Write(io.Discard, nil, f)
+	case graph.Records:
+		for batch, err := range d.Records(f) {
+			if err == nil {
+				err = s.consumeRecords(d, f, batch)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// consumeRecords rejects bad records one by one, as a bulk write does. Any other fault is the FlowFile's.
+func (s *destination) consumeRecords(d component.Delivery, f *component.FlowFile, batch record.Batch) error {
+	for r := range batch.All() {
+		fault := s.respond(d.Env(f, r), true)
+		if class, _ := component.Classify(fault); class != component.ClassBadData {
+			return fault
+		} else if fault != nil {
+			d.Reject(f, r, fault)
+		}
+	}
+	return nil
+}

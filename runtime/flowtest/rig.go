@@ -1,0 +1,196 @@
+package flowtest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/rs/zerolog"
+
+	"github.com/weir/weir/lang/config"
+	"github.com/weir/weir/lang/graph"
+	"github.com/weir/weir/lang/schema"
+	"github.com/weir/weir/repos"
+	"github.com/weir/weir/runtime/component"
+	"github.com/weir/weir/runtime/engine"
+	"github.com/weir/weir/runtime/record"
+)
+
+const (
+	// jsonLines is a format that every rig has. No project can declare this address.
+	jsonLines graph.Address = "test:jsonl"
+	// loopPause is at least as long as the engine holds back a failure that goes round a loop.
+	loopPause = 10 * time.Millisecond
+)
+
+// rig is one test's graph and components, and what they have seen.
+type rig struct {
+	test       *config.Test
+	processors map[graph.Address]*graph.Processor // as the project has them
+	readers    map[graph.Connection][]graph.Address
+
+	graph       *graph.Graph
+	definitions []component.Definition
+	formats     map[graph.Address]record.Format
+	taps        map[graph.Connection]*tap
+	stubs       map[graph.Address]*destination
+	// entries holds the source that emits what is given at a processor.
+	entries map[graph.Address]graph.Address
+	script  *script
+	// unlooped holds the processors that no loop leads to.
+	unlooped map[graph.Address]bool
+
+	// mu guards what follows, and what the taps and stubs collect.
+	mu sync.Mutex
+	// moves counts all that has happened, and entered the FlowFiles seen ahead of any loop.
+	moves, entered int
+	enteredSize    int64
+	fatal          error
+
+	status    map[graph.Address]engine.ProcessorStatus
+	flowOrder []graph.Address
+}
+
+func newRig(test *config.Test, definitions []component.Definition) *rig {
+	r := &rig{
+		test: test, processors: map[graph.Address]*graph.Processor{}, readers: map[graph.Connection][]graph.Address{},
+		formats: map[graph.Address]record.Format{}, taps: map[graph.Connection]*tap{}, stubs: map[graph.Address]*destination{},
+		entries: map[graph.Address]graph.Address{}, status: map[graph.Address]engine.ProcessorStatus{},
+		graph: &graph.Graph{
+			Project:  test.Graph.Project,
+			Services: append(slices.Clone(test.Graph.Services), &graph.Service{Address: jsonLines, Type: "jsonl"}),
+		},
+	}
+	specs := map[string]*schema.Spec{}
+	for _, definition := range definitions {
+		switch spec := definition.Spec; spec.Role {
+		case schema.Format:
+			r.definitions = append(r.definitions, r.keepingFormat(definition))
+		case schema.Transform:
+			r.definitions, specs[spec.Type] = append(r.definitions, definition), spec
+		case schema.Destination:
+			specs[spec.Type] = spec
+		case schema.Source, schema.Resource:
+		}
+	}
+	for _, p := range test.Graph.Processors {
+		r.processors[p.Address] = p
+		for _, from := range p.From {
+			r.readers[from] = append(r.readers[from], p.Address)
+		}
+	}
+	for _, p := range test.Graph.Processors {
+		r.add(*p, specs[p.Type])
+	}
+	r.unlooped = r.findUnlooped()
+	r.script = newScript(test.Given, r.entries)
+	return r
+}
+
+// keepingFormat lets the judge read and write with the very formats that the flow has.
+func (r *rig) keepingFormat(definition component.Definition) component.Definition {
+	return component.Definition{Spec: definition.Spec, Build: func(config any, setup component.Setup) (any, error) {
+		instance, err := definition.Build(config, setup)
+		r.formats[graph.Address(setup.Address)], _ = instance.(record.Format)
+		return instance, err
+	}}
+}
+
+// add puts a processor into the graph, without what depends on time or room. Spec is nil for a source.
+func (r *rig) add(p graph.Processor, spec *schema.Spec) {
+	p.Schedule, p.Concurrency, p.DeadLetter = graph.Schedule{}, 0, false
+	p.Retry.Backoff, p.Retry.MaxBackoff = time.Nanosecond, time.Nanosecond
+	if p.Queue != graph.DefaultQueue || !p.Enabled || spec == nil || spec.Role == schema.Destination {
+		p.Queue = graph.Queue{Order: p.Queue.Order}
+	}
+	isGiven := slices.ContainsFunc(r.test.Given, func(g config.Given) bool { return g.Processor == p.Address })
+	if spec == nil {
+		r.addSource(p.Address, p)
+	} else {
+		if isGiven {
+			entry := graph.Processor{Address: "test:given:" + p.Address, Outputs: []graph.Output{{Name: schema.Success}}}
+			p.From = append(slices.Clone(p.From), graph.Connection{Processor: entry.Address, Relationship: schema.Success})
+			r.addSource(p.Address, entry)
+			r.addTap(p.From[len(p.From)-1])
+		}
+		if spec.Role == schema.Destination {
+			r.stubs[p.Address] = newDestination(r, &p, spec)
+			r.addStub(p, schema.Spec{Role: schema.Destination, Takes: spec.Takes, Relationships: spec.Relationships}, r.stubs[p.Address])
+		} else {
+			r.graph.Processors = append(r.graph.Processors, &p)
+		}
+	}
+	for _, output := range p.Outputs {
+		r.addTap(graph.Connection{Processor: p.Address, Relationship: output.Name})
+	}
+}
+
+func (r *rig) addSource(givenAt graph.Address, p graph.Processor) {
+	r.entries[givenAt] = p.Address
+	p.Enabled, p.Schedule, p.Queue, p.Retry = true, graph.Schedule{Every: time.Hour}, graph.DefaultQueue, graph.DefaultRetry
+	r.addStub(p, schema.Spec{Role: schema.Source}, source{r, p.Address})
+}
+
+func (r *rig) addTap(on graph.Connection) {
+	r.taps[on] = &tap{rig: r, on: on}
+	r.addStub(graph.Processor{
+		Address: "test:tap:" + graph.Address(nameOf(on)), From: []graph.Connection{on}, Enabled: true,
+		Outputs: []graph.Output{{Name: schema.Success}}, Queue: tapQueue,
+		Retry: graph.Retry{Attempts: 1, Backoff: time.Nanosecond, MaxBackoff: time.Nanosecond},
+	}, schema.Spec{Role: schema.Destination}, r.taps[on])
+}
+
+// addStub gives the processor a type of its own, which has no properties and so reads no secret or service.
+func (r *rig) addStub(p graph.Processor, spec schema.Spec, instance any) {
+	spec.Type = "test:" + string(p.Address)
+	p.Type, p.Properties = spec.Type, nil
+	r.graph.Processors = append(r.graph.Processors, &p)
+	r.definitions = append(r.definitions, component.Define(spec, func(*struct{}, component.Setup) (any, error) { return instance, nil }))
+}
+
+func nameOf(c graph.Connection) string { return string(c.Processor.Child(c.Relationship)) }
+
+// run starts the engine until nothing moves any more. A single run gives up on a destination
+// that is down and on a retry loop, where a server would go on.
+func (r *rig) run(ctx context.Context) (err error) {
+	store, err := repos.Open(repos.Options{Dir: "data", FS: vfs.NewMem(), Log: zerolog.Nop()})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, store.Close()) }()
+	for {
+		before := r.moves
+		waiting, err := r.runOnce(ctx, store)
+		if err = errors.Join(err, r.fatal, context.Cause(ctx)); err != nil || !waiting || r.moves == before {
+			return err
+		}
+		time.Sleep(loopPause)
+	}
+}
+
+func (r *rig) runOnce(ctx context.Context, store *repos.Store) (waiting bool, err error) {
+	options := engine.Options{
+		Definitions: r.definitions, Log: zerolog.Nop(), Once: true,
+		Secret: func(reference string) (string, error) {
+			return "", fmt.Errorf("a test does not resolve the secret %s; give the value in the test's parameters", reference)
+		},
+	}
+	if !r.test.Now.IsZero() {
+		options.Now = func() time.Time { return r.test.Now }
+	}
+	e, err := engine.New(store, r.graph, options)
+	if err != nil {
+		return false, err
+	}
+	err = e.Run(ctx)
+	r.flowOrder = nil
+	for _, p := range e.Status().Processors {
+		r.flowOrder = append(r.flowOrder, p.Address)
+		r.status[p.Address], waiting = p, waiting || p.Enabled && p.Queued.Count > 0
+	}
+	return waiting, errors.Join(err, e.Close())
+}
