@@ -10,14 +10,17 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/rs/zerolog"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/weir/weir/lang/config"
 	"github.com/weir/weir/lang/graph"
+	"github.com/weir/weir/lang/plan"
 	"github.com/weir/weir/lang/schema"
 	"github.com/weir/weir/repos"
 	"github.com/weir/weir/repos/provenance"
@@ -35,6 +38,8 @@ type rig struct {
 	extra    []component.Definition
 	// answer decides what a sink does with a FlowFile. Nil takes them all.
 	answer func(sink string, f *component.FlowFile) error
+
+	secret func(reference string) (string, error)
 
 	mu        sync.Mutex
 	pending   []component.Arrival
@@ -159,17 +164,22 @@ func (r *rig) definitions() []component.Definition {
 	})
 }
 
+// compile takes a flow's body, in which moved and removed blocks may stand.
 func (r *rig) compile(body string) *graph.Graph {
 	r.t.Helper()
 	dir := r.t.TempDir()
 	require.NoError(r.t, os.WriteFile(filepath.Join(dir, "main.hcl"), []byte("flow \"f\" {\n"+body+"\n}\n"), 0o600))
+	project, diags := config.Load(dir, r.catalog(), config.Options{})
+	require.False(r.t, diags.HasErrors(), "%v", diags.Errs())
+	return project.Graph
+}
+
+func (r *rig) catalog() *schema.Catalog {
 	var specs []*schema.Spec
 	for _, d := range r.definitions() {
 		specs = append(specs, d.Spec)
 	}
-	project, diags := config.Load(dir, schema.NewCatalog(specs...), config.Options{})
-	require.False(r.t, diags.HasErrors(), "%v", diags.Errs())
-	return project.Graph
+	return schema.NewCatalog(specs...)
 }
 
 func (r *rig) openStore() *repos.Store {
@@ -181,13 +191,16 @@ func (r *rig) openStore() *repos.Store {
 // running is an engine that has been started.
 type running struct {
 	*engine.Engine
-	stop func() report
+	stop    func() report
+	rig     *rig
+	store   *repos.Store
+	running *plan.Running
 }
 
 func (r *rig) launch(body string, once bool) running {
 	r.t.Helper()
 	g, store := r.compile(body), r.openStore()
-	e, err := engine.New(store, g, engine.Options{Definitions: r.definitions(), Log: zerolog.New(io.Discard), Once: once, NoFusion: r.noFusion})
+	e, err := engine.New(store, g, engine.Options{Definitions: r.definitions(), Log: zerolog.New(io.Discard), Once: once, NoFusion: r.noFusion, Secret: r.secret})
 	require.NoError(r.t, err)
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan error)
@@ -203,7 +216,7 @@ func (r *rig) launch(body string, once bool) running {
 		return report{e.Status()}
 	})
 	r.t.Cleanup(func() { stop() })
-	return running{e, stop}
+	return running{e, stop, r, store, &plan.Running{Revision: 1, Graph: g}}
 }
 
 // start runs a flow's body until the test stops it.
@@ -211,6 +224,34 @@ func (r *rig) start(body string) running { r.t.Helper(); return r.launch(body, f
 
 // once runs a flow's body until nothing can move.
 func (r *rig) once(body string) report { r.t.Helper(); return r.launch(body, true).stop() }
+
+// prepare plans a flow's body as an apply does.
+func (e running) prepare(body string, stopped ...graph.ID) (*engine.Change, *graph.Graph) {
+	t := e.rig.t
+	t.Helper()
+	var err error
+	e.running.Holdings, err = engine.Holdings(e.store, "default")
+	require.NoError(t, err)
+	made, next := plan.Make(e.rig.catalog(), *e.running, plan.Proposal{Graph: e.rig.compile(body), Local: true})
+	require.Empty(t, made.Errors)
+	target := engine.Target{Graph: next, Stopped: map[graph.ID]bool{}}
+	for _, id := range stopped {
+		target.Stopped[id] = true
+	}
+	change, err := e.Prepare(target)
+	require.NoError(t, err)
+	return change, next
+}
+
+// apply switches to a flow's body, and waits until nothing more moves.
+func (e running) apply(body string, stopped ...graph.ID) {
+	e.rig.t.Helper()
+	change, next := e.prepare(body, stopped...)
+	assert.NoError(e.rig.t, change.Err())
+	require.NoError(e.rig.t, change.Commit())
+	e.running.Revision, e.running.Graph = e.running.Revision+1, next
+	synctest.Wait()
+}
 
 func (e running) of(name string) engine.ProcessorStatus { return report{e.Status()}.of(name) }
 
