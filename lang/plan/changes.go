@@ -19,7 +19,7 @@ func (m *planner) compare() {
 		m.reportFate(h)
 	}
 	slices.SortStableFunc(m.plan.Changes, func(a, b Change) int {
-		return cmp.Or(cmp.Compare(b.Kind, a.Kind), cmp.Compare(a.Address, b.Address), falseFirst(a.Fate == "", b.Fate == ""))
+		return cmp.Or(cmp.Compare(b.Kind, a.Kind), cmp.Compare(a.Address, b.Address), falseFirst(!a.ends(), !b.ends()))
 	})
 }
 
@@ -103,6 +103,8 @@ func (m *planner) compareProcessor(p *graph.Processor, restarting map[graph.Addr
 	}
 }
 
+func (c *Change) ends() bool { return c.Action == Remove || c.Action == Release }
+
 // actionInPlace is empty for a component that stays as it is.
 func (c *Change) actionInPlace() Action {
 	switch {
@@ -174,7 +176,9 @@ func droppedBy(p *graph.Processor) (names []string) {
 // needsRestart is false for the settings that the engine keeps outside the component.
 func needsRestart(name string) bool {
 	block, _, _ := strings.Cut(name, ".")
-	return !slices.Contains([]string{"from", "drop", "dead_letter", "queue", "retry", "description", "enabled"}, block)
+	return !slices.Contains([]string{
+		"from", "drop", "dead_letter", "queue", "retry", "every", "cron", "timezone", "concurrency", "run_on", "enabled", "description",
+	}, block)
 }
 
 func restartReasons(edits []Edit, c component, restarting map[graph.Address]bool) (reasons []string) {
@@ -214,6 +218,9 @@ func (m *planner) reportFate(h *holder) {
 			return
 		}
 		change.Action = Release
+	}
+	if h.refused {
+		change.Fate = ""
 	}
 	if h.definition != nil {
 		change.Type = h.definition.Type

@@ -18,10 +18,7 @@ func (m *planner) checkData() {
 			m.checkDrain(h)
 		case h.hasFate(graph.HandOver):
 			m.checkHandOver(h)
-		case h.hasFate(graph.Discard) || !h.holding.hasData():
-		case h.running && !m.local && !m.rollback:
-			// That is an error, which has been reported.
-		default:
+		case h.holding.hasData() && !h.hasFate(graph.Discard) && !h.refused:
 			m.warnOfParked(h, Holding{Queued: queued, DeadLetters: h.holding.DeadLetters})
 		}
 	}
@@ -70,7 +67,7 @@ func (m *planner) checkDrain(h *holder) {
 			case reader == nil:
 			case reader.hasFate(graph.Discard):
 				m.warnf(h.address, "It drains into %s, whose queue is discarded, so what it sends there is lost.", reader.address)
-			case reader.hasFate(graph.Park) && (m.local || m.rollback || reader.holding.isEmpty() || !reader.running):
+			case reader.hasFate(graph.Park) && !reader.refused:
 				m.warnf(h.address, "It drains into %s, where the data stays parked.", reader.address)
 			case reader.successor == nil:
 			case m.isSource(reader.successor):

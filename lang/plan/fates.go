@@ -110,11 +110,6 @@ func (m *planner) obey(h *holder) {
 			}
 			return
 		}
-		if !r.Processor.Enabled {
-			// Otherwise the queue that the block asks to drain would wait for ever.
-			r.Processor = new(*r.Processor)
-			r.Processor.Enabled = true
-		}
 		r.Fate, r.To = graph.Drain, ""
 	case graph.HandOver:
 		if heir := m.heir(h.removal); heir != nil && !m.isSource(heir) {
@@ -129,7 +124,7 @@ func (m *planner) obey(h *holder) {
 
 // heir returns the processor that a removed block hands a queue to, or nil.
 func (m *planner) heir(removal *graph.Removal) *graph.Processor {
-	trail, _ := m.moves.trail(removal.To)
+	trail, _ := m.trail(removal.To)
 	moved, _ := m.destination(trail)
 	return cmp.Or(m.next.processors[removal.To], moved)
 }
@@ -157,7 +152,7 @@ func (m *planner) settleUncovered(uncovered []*holder) {
 	var refused []*holder
 	for _, h := range uncovered {
 		if !m.local && !m.rollback && !h.holding.isEmpty() {
-			refused = append(refused, h)
+			h.refused, refused = true, append(refused, h)
 			continue
 		}
 		mayDrain[h.id] = h.definition.Enabled && !m.stopped[h.id] && m.whyNotDrain(h.retirement) == ""

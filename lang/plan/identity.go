@@ -24,6 +24,7 @@ type holder struct {
 
 	successor  *graph.Processor
 	retirement *graph.Retired
+	refused    bool // deleted with what it holds, and no block says how
 }
 
 func (h *holder) hasFate(fate graph.Fate) bool {
@@ -32,7 +33,7 @@ func (h *holder) hasFate(fate graph.Fate) bool {
 
 // listHolders lists the running processors first.
 func (m *planner) listHolders() {
-	m.moves, m.removals = moves{}, map[graph.Address]*graph.Removal{}
+	m.moves, m.removals = map[graph.Address]graph.Address{}, map[graph.Address]*graph.Removal{}
 	if !m.rollback {
 		for _, move := range m.next.Moved {
 			m.moves[move.From] = move.To
@@ -46,7 +47,7 @@ func (m *planner) listHolders() {
 	m.byID = make(map[graph.ID]*holder, len(m.old.Processors))
 	add := func(h *holder) {
 		var first graph.Move
-		h.trail, first = m.moves.trail(h.address)
+		h.trail, first = m.trail(h.address)
 		if h.running && made[first] && m.cameAfterMove(h) {
 			h.trail = h.trail[:1]
 		}

@@ -54,7 +54,7 @@ type planner struct {
 	old, next       index
 	plan            *Plan
 
-	moves    moves
+	moves    map[graph.Address]graph.Address
 	removals map[graph.Address]*graph.Removal
 	holders  []*holder
 	byID     map[graph.ID]*holder

@@ -8,19 +8,16 @@ import (
 	"github.com/weir/weir/lang/graph"
 )
 
-// moves maps the from of each moved block to its to.
-type moves map[graph.Address]graph.Address
-
-// trail lists the addresses that the blocks take an address through, itself first. It also
+// trail lists the addresses that moved blocks take an address through, itself first. It also
 // returns the first block. Each block serves once, so a cycle ends.
-func (ms moves) trail(start graph.Address) (trail []graph.Address, first graph.Move) {
+func (m *planner) trail(start graph.Address) (trail []graph.Address, first graph.Move) {
 	trail = []graph.Address{start}
-	if len(ms) == 0 {
+	if len(m.moves) == 0 {
 		return trail, first
 	}
 	used := map[graph.Address]bool{}
 	for at := start; ; {
-		move, found := ms.match(at, used)
+		move, found := m.moveOf(at, used)
 		if !found {
 			return trail, first
 		}
@@ -34,10 +31,13 @@ func (ms moves) trail(start graph.Address) (trail []graph.Address, first graph.M
 	}
 }
 
-// match finds the most specific block for an address.
-func (ms moves) match(address graph.Address, used map[graph.Address]bool) (graph.Move, bool) {
+// moveOf finds the most specific block for an address, unless that is a removed block.
+func (m *planner) moveOf(address graph.Address, used map[graph.Address]bool) (graph.Move, bool) {
 	for from := range containers(address) {
-		to, found := ms[from]
+		if m.removals[from] != nil {
+			break
+		}
+		to, found := m.moves[from]
 		// A block from x to x["a"] is for the x without a key, not for each instance.
 		twoKeys := strings.HasSuffix(string(to), "]") && strings.HasPrefix(string(address[len(from):]), "[")
 		if found && !used[from] && !twoKeys {

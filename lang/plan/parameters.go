@@ -7,13 +7,14 @@ import (
 	"strings"
 
 	"github.com/weir/weir/lang/graph"
+	"github.com/weir/weir/lang/password"
 	"github.com/weir/weir/lang/value"
 )
 
 // compareParameters lists the effective values. Literals are passwords that a parameter may
 // have supplied without being marked as sensitive.
 func (m *planner) compareParameters(literals []string) {
-	passwords := strings.Join(literals, gap)
+	passwords := strings.Join(literals, password.Gap)
 	shown := func(p graph.Parameter, hide bool) graph.Parameter {
 		if hide || p.Sensitive || givesAway(parse(p.Value), passwords) {
 			p.Value, p.Sensitive = nil, true
@@ -49,9 +50,9 @@ func (m *planner) compareParameters(literals []string) {
 func givesAway(v any, passwords string) bool {
 	switch v := v.(type) {
 	case string:
-		return v != "" && strings.Contains(passwords, v) || passwordSyntax.MatchString(v)
+		return v != "" && strings.Contains(passwords, v) || password.Written(v)
 	case int:
-		return slices.Contains(strings.Split(passwords, gap), string(encode(v)))
+		return slices.Contains(strings.Split(passwords, password.Gap), string(encode(v)))
 	case *value.Object:
 		return givesAway(v.Values, passwords)
 	case []any:

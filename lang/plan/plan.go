@@ -115,14 +115,15 @@ type Change struct {
 	// ReopensPort says that the restart closes a listener's port for a moment.
 	ReopensPort bool `json:"reopens_port,omitempty"`
 
-	// Holding is what the processor holds now. It keeps that, unless there is a Fate.
+	// Holding is what the processor holds now. Unless it is removed, it keeps that.
 	Holding Holding `json:"holding,omitzero"`
 	// TakesUp says that Holding was parked, and flows again.
 	TakesUp bool `json:"takes_up,omitempty"`
 	// StaleState lists the changed settings that its cursor was made for.
-	StaleState []string      `json:"stale_state,omitempty"`
-	Fate       graph.Fate    `json:"fate,omitempty"`
-	To         graph.Address `json:"to,omitempty"` // under HandOver
+	StaleState []string `json:"stale_state,omitempty"`
+	// Fate is empty for a removal that is refused.
+	Fate graph.Fate    `json:"fate,omitempty"`
+	To   graph.Address `json:"to,omitempty"` // under HandOver
 }
 
 // Edit is the change of one setting, of one key of a map, or of one item of from or drop.

@@ -3,11 +3,11 @@ package plan
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/weir/weir/lang/graph"
+	"github.com/weir/weir/lang/password"
 	"github.com/weir/weir/lang/schema"
 	"github.com/weir/weir/lang/value"
 )
@@ -93,33 +93,20 @@ func (c component) withoutLiterals(text string) string {
 	return text
 }
 
-// gap stands for a reference in the text that is searched for a password.
-const gap = "\x00"
-
-// In each of these, a password that is a reference does not match.
-var passwordSyntax = regexp.MustCompile(`(?i)` + strings.Join([]string{
-	`://[^/?#:\s]*:[^/\s\x00][^/\s]*@`,    // in a URL
-	`://[^/?#:\s]*:[^\d/\s\x00][^\s]*@`,   // there, with a slash that was not escaped
-	`^[^/?#:\s]+:[^/\s\x00]\S*@(\w+\(|/)`, // in MySQL's DSN
-	`-----BEGIN [A-Z0-9 ]*PRIVATE KEY`,    // PEM
-	`(^|[\s;&?,])(\w*(password|passwd|pwd|secret|token|signature)|(\w*(api|access|account|shared|private|secret)[_-]?)?key|sig|pass)` +
-		`\s*=\s*['"{]?[^\s;&'"{}\x00]`,
-}, "|"))
-
 // isLiteralSecret reports whether a value of a sensitive property gives a password or key away.
 func isLiteralSecret(p *schema.Property, parts schema.Sensitive) bool {
 	var text strings.Builder
 	whollyLiteral := true
 	for _, part := range parts {
 		if text.WriteString(part.Text); part.Reference != "" {
-			text.WriteString(gap)
+			text.WriteString(password.Gap)
 			whollyLiteral = false
 		}
 	}
 	if whollyLiteral && !p.URL {
 		return text.Len() > 0
 	}
-	return passwordSyntax.MatchString(text.String())
+	return password.Written(text.String())
 }
 
 // checkSecrets refuses literal passwords and references that do not resolve. It returns the

@@ -2,12 +2,14 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/weir/weir/lang/graph"
+	"github.com/weir/weir/lang/schema"
 )
 
 const (
@@ -57,6 +59,10 @@ func (c *Change) effects() (effects []string) {
 		say("restarts and reopens its port, as %s", someOf(c.Restarts))
 	case len(c.Restarts) > 0:
 		say("restarts, as %s", someOf(c.Restarts))
+	case c.Action == Update && c.sets("enabled", "false"):
+		say("stops; what reaches it waits in its queue")
+	case c.Action == Update && c.sets("enabled", "true"):
+		say("starts")
 	case c.Action == Update || c.Action == Move:
 		say("does not restart")
 	}
@@ -64,8 +70,11 @@ func (c *Change) effects() (effects []string) {
 	held := c.Holding
 	data := Holding{Queued: held.Queued, DeadLetters: held.DeadLetters}
 	switch {
-	case c.Fate != "" && held.isEmpty():
-		say("holds nothing; what arrives before the switch %s", fateWords(c))
+	case c.Kind == schema.KindService:
+	case c.ends() && held.isEmpty():
+		say("holds nothing")
+	case c.ends() && c.Fate == "":
+		say("holds %s, and needs a moved or removed block", held.words())
 	case c.Fate == graph.Discard:
 		say("DISCARDS %s", held.words())
 	case c.Fate == graph.Park:
@@ -97,21 +106,13 @@ func (c *Change) effects() (effects []string) {
 		}
 	}
 	if c.StaleState != nil {
-		say("its cursor no longer fits, as it was made for the old %s; it starts afresh", series(c.StaleState))
+		say("its cursor no longer fits, as it was made for the old %s", series(c.StaleState))
 	}
 	return effects
 }
 
-func fateWords(c *Change) string {
-	switch c.Fate {
-	case graph.Drain:
-		return "is drained"
-	case graph.Discard:
-		return "is discarded"
-	case graph.HandOver:
-		return "goes to " + string(c.To)
-	}
-	return "is parked"
+func (c *Change) sets(name, to string) bool {
+	return slices.ContainsFunc(c.Edits, func(e Edit) bool { return e.Name == name && string(e.New) == to })
 }
 
 // Summary counts the changes, as in "1 to add, 2 to change, 3 to restart". A component counts
