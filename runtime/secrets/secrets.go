@@ -3,18 +3,12 @@
 package secrets
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 )
-
-const redacted = "(sensitive)"
 
 // Resolver is safe for concurrent use.
 type Resolver struct {
@@ -23,12 +17,14 @@ type Resolver struct {
 	// Parameters holds the sensitive values that were given on the command line.
 	Parameters map[string]string
 
-	mu       sync.Mutex
-	values   []string
-	replacer atomic.Pointer[strings.Replacer]
+	mu sync.RWMutex
+	// values holds those of earlier rotations too, as a component may still use one.
+	values map[string]bool
+	forms  forms
 }
 
-// Resolve returns the value of a reference such as "env:NAME".
+// Resolve returns the current value of a reference such as "env:NAME". A value that it has
+// given before costs one read, and no memory.
 func (r *Resolver) Resolve(reference string) (string, error) {
 	value, err := r.look(reference)
 	if err == nil && value == "" {
@@ -37,18 +33,7 @@ func (r *Resolver) Resolve(reference string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	quoted := strconv.Quote(value)
-	r.values = append(r.values, value, quoted[1:len(quoted)-1])
-	// The longest first, or one that begins with another would keep its tail.
-	slices.SortFunc(r.values, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
-	r.values = slices.Compact(r.values)
-	var pairs []string
-	for _, v := range r.values {
-		pairs = append(pairs, v, redacted)
-	}
-	r.replacer.Store(strings.NewReplacer(pairs...))
+	r.remember(value)
 	return value, nil
 }
 
@@ -62,20 +47,49 @@ func (r *Resolver) look(reference string) (string, error) {
 		if !filepath.IsAbs(name) {
 			name = filepath.Join(r.WorkDir, name)
 		}
-		text, err := os.ReadFile(name)
+		text, err := readFile(name)
 		if err != nil {
 			return "", fmt.Errorf("cannot read the secret %s: %w", reference, err)
 		}
-		// Editors and echo add these; they are never part of a password.
-		return strings.TrimRight(strings.TrimPrefix(string(text), "\ufeff"), "\r\n"), nil
+		return text, nil
 	}
 	return "", fmt.Errorf("the secret %s has no known provider", reference)
 }
 
-// Redact takes every value that has been resolved out of a text.
-func (r *Resolver) Redact(text string) string {
-	if replacer := r.replacer.Load(); replacer != nil {
-		return replacer.Replace(text)
+func (r *Resolver) remember(value string) {
+	r.mu.RLock()
+	known := r.values[value]
+	r.mu.RUnlock()
+	if known {
+		return
 	}
-	return text
+	spellings := spellingsOf(value)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.values == nil {
+		r.values = map[string]bool{}
+		r.forms.add(redacted) // so that a text can be redacted twice
+	}
+	r.values[value] = true
+	for _, spelling := range spellings {
+		r.forms.add(spelling)
+	}
+	if len(value) >= 2*shortBelow && strings.Contains(value, `"`) {
+		r.forms.spanning = append(r.forms.spanning, value)
+	}
+}
+
+// Redact takes every value that has ever been resolved out of a text, also where it is escaped
+// or quoted, and the password alone if the value is a URL or DSN. A value of up to three bytes
+// is taken only where it is a word of its own. A JSON object, such as a log line, stays valid.
+func (r *Resolver) Redact(text string) string {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	if r.values == nil {
+		return text
+	}
+	if object, ok := r.forms.redactJSON(text); ok {
+		return object
+	}
+	return r.forms.redact(text, true)
 }
