@@ -26,10 +26,10 @@ func (m *planner) refuseDeletions(refused []*holder) {
 		moved, _ := m.destination(h.trail)
 		switch renamed := renames[h]; {
 		case moved != nil:
-			m.errorf(h.address, "It holds %s and is moved to %s, but so is %s. Only one can go on there; say what becomes of this one:\n\n%s",
+			m.errorf(h.address, "It holds %s and is moved to %s, but so is %s. Only one can go on there. In place of its moved block, write:\n\n%s",
 				h.holding.words(), moved.Address, m.predecessors[moved.Address].address, removed)
 		case m.next.processors[h.address] != nil:
-			m.errorf(h.address, "It holds %s, and %s is moved onto its address. Say what becomes of this one:\n\n%s",
+			m.errorf(h.address, "It holds %s, and %s is moved onto its address. Delete it first, in an apply of its own, with:\n\n%s",
 				h.holding.words(), m.predecessors[h.address].address, removed)
 		case renamed != nil:
 			m.errorf(h.address, "It is no longer defined, but holds %s. If %s is its new name, add:\n\nmoved {\n  from = %s\n  to   = %s\n}\n\nTo delete it, add:\n\n%s",
