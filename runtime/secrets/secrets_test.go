@@ -81,7 +81,7 @@ func TestPasswordOfAnAddressIsRedactedOnItsOwn(t *testing.T) {
 
 func TestErrorOfARealParserIsRedacted(t *testing.T) {
 	const address = "postgres://app:hunter%zz\"2@db/x"
-	_, err := url.Parse(address)
+	_, err := url.Parse(address) //nolint:staticcheck // its error is what is tested
 	require.ErrorContains(t, err, "hunter")
 	require.NotContains(t, holding(t, address).Redact(err.Error()), "hunter")
 }
