@@ -15,10 +15,14 @@ var plainWord = regexp.MustCompile(`^[\w./:=@%+,-]+$`)
 func (h hints) command(name string, args ...string) string {
 	line := "weir " + name
 	for _, word := range slices.Concat(args, h) {
-		if !plainWord.MatchString(word) {
-			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-		line += " " + word
+		line += " " + shellWord(word)
 	}
 	return line
+}
+
+func shellWord(word string) string {
+	if plainWord.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

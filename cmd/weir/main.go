@@ -65,6 +65,7 @@ func newRootCommand() *cobra.Command {
 		newStopCommand(),
 		newQueueCommand(),
 		newStateCommand(),
+		newServerCommand(),
 		newTokenCommand(),
 		newRepoCommand(),
 		newVersionCommand(),

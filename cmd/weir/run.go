@@ -2,13 +2,10 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"runtime/pprof"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -23,6 +20,7 @@ type runCommand struct {
 	log     *logFlags
 	once    bool
 	dataDir string
+	listen  string
 	profile string
 }
 
@@ -44,15 +42,15 @@ then 1 if anything became a dead letter or is left undelivered.`,
 	c.project, c.format, c.log = addProjectFlags(cmd), addFormatFlag(cmd), addLogFlags(cmd)
 	cmd.Flags().BoolVar(&c.once, "once", false, "poll each source once, drain the queues and exit")
 	cmd.Flags().StringVar(&c.dataDir, "data-dir", "", "keep queues and state in `PATH` (default DIR/.weir)")
+	cmd.Flags().StringVar(&c.listen, "listen", "", "serve the API on `ADDR`, as a server does")
 	cmd.Flags().StringVar(&c.profile, "cpu-profile", "", "write a Go CPU profile of the run to `FILE`")
 	return cmd
 }
 
 func (c *runCommand) run(cmd *cobra.Command, args []string) error {
 	started, dir := time.Now(), projectDir(args)
-	ctx, restoreSignals := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	ctx, restoreSignals := untilSignal(cmd.Context())
 	defer restoreSignals()
-	context.AfterFunc(ctx, restoreSignals) // a second signal ends the process at once, which is safe
 
 	if c.profile != "" {
 		file, err := os.Create(c.profile)
@@ -74,8 +72,16 @@ func (c *runCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	var listener *node.Listener
+	if c.listen != "" {
+		if listener, err = node.Listen(c.listen, nil); err != nil {
+			return err
+		}
+		defer func() { _ = listener.Close() }() // every call has ended by then
+	}
+	dataDir := cmp.Or(c.dataDir, filepath.Join(dir, ".weir"))
 	n, err := node.OpenLocal(ctx, project.Graph, node.Options{
-		WorkDir: dir, DataDir: cmp.Or(c.dataDir, filepath.Join(dir, ".weir")), Definitions: builtin.Definitions(),
+		WorkDir: dir, DataDir: dataDir, Definitions: builtin.Definitions(),
 		SecretParameters: project.Secrets, Log: log, LogLevel: level, Once: c.once,
 	})
 	if err != nil {
@@ -86,7 +92,7 @@ func (c *runCommand) run(cmd *cobra.Command, args []string) error {
 	if !c.once {
 		stopReloading = c.reloadOnChange(ctx, dir, project, n, screen)
 	}
-	err = n.Run(ctx)
+	err = c.runNode(ctx, n, listener, dataDir, screen)
 	stopReloading()
 	stopShowing()
 	summary := newRunSummary(n.Control.LocalStatus(), time.Since(started))

@@ -50,6 +50,8 @@ type Setup struct {
 	WorkDir string
 	// DataDir is the node's own directory, which a source must never read.
 	DataDir string
+	// RepositoryDirs are the node's too, and may lie outside DataDir.
+	RepositoryDirs []string
 }
 
 // Path makes a user's path absolute.

@@ -197,6 +197,7 @@ func (w *workshop) build(p *part, definition component.Definition, o order) erro
 		return err
 	}
 	setup := component.Setup{Address: string(o.address), Log: p.log, Fields: o.recipe.Fields, WorkDir: w.options.WorkDir, DataDir: w.options.DataDir}
+	setup.RepositoryDirs = slices.Collect(maps.Values(w.store.Dirs()))
 	if o.resident != nil {
 		setup.Identity = fmt.Sprintf("%016x-%d", w.store.ID(), o.resident.owner)
 	}

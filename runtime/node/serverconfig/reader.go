@@ -133,11 +133,13 @@ func list(to *[]string, check func(string) error) setter {
 	}
 }
 
-// size stores one byte for none, since the store takes 0 for its default.
+// noBytes stands for a budget of nothing, since the store takes 0 for its default.
+const noBytes = 1
+
 func size(to *int64, least schema.Size) setter {
 	return text(func(s string) error {
 		bytes, err := schema.ParseSize(s)
-		if *to = max(int64(bytes), 1); err == nil && bytes < least {
+		if *to = max(int64(bytes), noBytes); err == nil && bytes < least {
 			return fmt.Errorf("the least is %s", least)
 		}
 		return err

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 )
 
 // maxPruned bounds the receipts that one poll drops.
@@ -69,7 +70,7 @@ func (p *poll) listEntries(dir string, entries []entry) error {
 
 func (p *poll) listSubdirectory(name string) error {
 	dir := p.path(name)
-	if !p.pattern.enters(name) || isSameFile(dir, p.setup.DataDir) || isSameFile(dir, p.moveTo) {
+	if !p.pattern.enters(name) || p.isNodeDir(dir) || isSameFile(dir, p.moveTo) {
 		return nil
 	}
 	entries, more := p.namesAfter(name, "")
@@ -82,13 +83,19 @@ func (p *poll) isLinkToRead(name string) bool {
 	return errors.Is(err, fs.ErrPermission) || err == nil && !p.isInDataDir(p.path(name))
 }
 
+func (p *poll) isNodeDir(dir string) bool {
+	return isSameFile(dir, p.setup.DataDir) || slices.ContainsFunc(p.setup.RepositoryDirs, func(repository string) bool {
+		return filepath.Dir(repository) != p.setup.DataDir && isSameFile(dir, repository)
+	})
+}
+
 func (p *poll) isInDataDir(path string) bool {
 	resolved, err := filepath.EvalSymlinks(path)
 	if err != nil {
 		return false
 	}
 	for ; resolved != filepath.Dir(resolved); resolved = filepath.Dir(resolved) {
-		if isSameFile(resolved, p.setup.DataDir) {
+		if p.isNodeDir(resolved) {
 			return true
 		}
 	}

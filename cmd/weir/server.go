@@ -1,0 +1,104 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/weir/weir/lang/config"
+	"github.com/weir/weir/runtime/api/wire"
+	"github.com/weir/weir/runtime/builtin"
+	"github.com/weir/weir/runtime/node"
+	"github.com/weir/weir/runtime/node/serverconfig"
+)
+
+type serverCommand struct {
+	log                           *logFlags
+	config, dataDir, listen, node string
+	check                         bool
+}
+
+func newServerCommand() *cobra.Command {
+	c := &serverCommand{}
+	cmd := &cobra.Command{
+		Use:   "server",
+		Short: "Run a server, to which projects are applied",
+		Long: `Run a server until SIGINT or SIGTERM, and print how to connect to it. It runs the
+projects that were applied to it, and those that it pulls from Git.
+
+Every call needs a token; a new server writes the first to admin.token in its data
+directory. It speaks plain HTTP on a loopback address only, and TLS on any other.
+A flag wins over the configuration file.`,
+		Args: cobra.NoArgs,
+		RunE: c.run,
+	}
+	c.log = addLogFlags(cmd)
+	cmd.Flags().StringVar(&c.config, "config", "", "read the settings from the HCL `FILE`")
+	cmd.Flags().StringVar(&c.dataDir, "data-dir", "", "keep queues, state and revisions in `PATH` (default weir-data)")
+	cmd.Flags().StringVar(&c.listen, "listen", "", "serve the API on `ADDR` (default "+wire.DefaultAddress+")")
+	cmd.Flags().StringVar(&c.node, "node", "", "call this node `NAME` (default: the host's name)")
+	cmd.Flags().BoolVar(&c.check, "check", false, "print the settings as JSON, and start nothing")
+	return cmd
+}
+
+func (c *serverCommand) run(cmd *cobra.Command, _ []string) error {
+	settings, err := c.settings(cmd)
+	if err != nil {
+		return err
+	}
+	if c.check {
+		return printJSON(cmd.OutOrStdout(), settings.Describe())
+	}
+	log, level, err := c.log.open(cmd.ErrOrStderr(), wantsColor(cmd.ErrOrStderr()))
+	if err != nil {
+		return err
+	}
+	ctx, restoreSignals := untilSignal(cmd.Context())
+	defer restoreSignals()
+	return node.Serve(ctx, node.ServerOptions{
+		Config: settings, Version: buildVersion().Version,
+		Node:  node.Options{Definitions: builtin.Definitions(), Log: log, LogLevel: level},
+		Ready: func(access node.Access) { printAccess(cmd.OutOrStdout(), access) },
+	})
+}
+
+func (c *serverCommand) settings(cmd *cobra.Command) (s serverconfig.Config, err error) {
+	if c.config != "" {
+		var reports []config.Report
+		if s, reports = serverconfig.Read(c.config); len(reports) > 0 {
+			printReports(cmd.ErrOrStderr(), reports)
+			return s, errReported
+		}
+	} else if dir, err := os.Getwd(); err != nil {
+		return s, err
+	} else {
+		s = serverconfig.Default(dir)
+	}
+	s.Listen, s.Node = cmp.Or(c.listen, s.Listen), cmp.Or(c.node, s.Node)
+	s.DataDir, err = filepath.Abs(cmp.Or(c.dataDir, s.DataDir))
+	return s, cmp.Or(err, serverconfig.CheckListen(s.Listen), serverconfig.CheckNode(s.Node))
+}
+
+// untilSignal returns a context that SIGINT or SIGTERM ends.
+func untilSignal(parent context.Context) (context.Context, context.CancelFunc) {
+	ctx, restoreSignals := signal.NotifyContext(parent, os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, restoreSignals) // a second signal ends the process at once, which is safe
+	return ctx, restoreSignals
+}
+
+// printAccess names the token's file, since the output of a server ends up in logs.
+func printAccess(w io.Writer, access node.Access) {
+	lines := "To connect:\n  export WEIR_ADDR=" + shellWord(access.URL) + "\n" +
+		`  export WEIR_TOKEN="$(cat ` + shellWord(access.TokenFile) + `)"` + "\n"
+	if access.CAFile != "" {
+		lines += "  export WEIR_CA_CERT=" + shellWord(access.CAFile) + "\n"
+	}
+	fmt.Fprint(w, lines)
+}

@@ -1,0 +1,60 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/weir/weir/runtime/api"
+	"github.com/weir/weir/runtime/node/serverconfig"
+)
+
+// ServerOptions configures a server.
+type ServerOptions struct {
+	Config serverconfig.Config
+	// Node takes its directories and its Store from Config.
+	Node    Options
+	Version string
+	// Ready is called once the API answers.
+	Ready func(Access)
+}
+
+// Serve runs a server until ctx ends, which is no error.
+func Serve(ctx context.Context, o ServerOptions) (err error) {
+	c := o.Config
+	if info, err := os.Stat(c.WorkDir); err != nil || !info.IsDir() {
+		return fmt.Errorf("work_dir, where the relative paths of flows start, is %s, and that is not a directory", c.WorkDir)
+	}
+	listener, err := Listen(c.Listen, c.TLS)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, listener.Close()) }()
+
+	o.Node.DataDir, o.Node.WorkDir, o.Node.Store = c.DataDir, c.WorkDir, c.Store
+	n, err := Open(ctx, o.Node)
+	if err != nil {
+		return unlessStopped(ctx, err)
+	}
+	defer func() { err = errors.Join(err, n.Close()) }()
+
+	access, err := listener.Start(ctx, n.Member, c.DataDir, api.Backend{Control: n.Control, Log: n.Log, Version: o.Version})
+	if err != nil {
+		return unlessStopped(ctx, err)
+	}
+	n.Log.Info().Str("node", c.Node).Str("api", access.URL).Str("data_dir", c.DataDir).Str("work_dir", c.WorkDir).Msg("the server is ready")
+	o.Ready(access)
+	if err = listener.Around(ctx, n.Run); err == nil {
+		n.Log.Info().Msg("the server has stopped")
+	}
+	return err
+}
+
+// unlessStopped drops the error of a start that was called off.
+func unlessStopped(ctx context.Context, err error) error {
+	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
+		return nil
+	}
+	return err
+}
