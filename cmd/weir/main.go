@@ -53,6 +53,7 @@ func newRootCommand() *cobra.Command {
 		newFmtCommand(),
 		newTestCommand(),
 		newGraphCommand(),
+		newGetCommand(),
 		newDescribeCommand(),
 		newRunCommand(),
 		newPlanCommand(),

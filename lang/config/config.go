@@ -40,6 +40,8 @@ type Options struct {
 	// ShownDir is what diagnostics call the project's directory, if not by its own path.
 	// It is for a checkout in a temporary directory.
 	ShownDir string
+	// OpenModule finds the modules from Git. Without it they come from the user's cache.
+	OpenModule ModuleOpener
 
 	// forTest lets a test put its own parameter values over those of the context.
 	forTest func(*compiler, *scope, map[string]*parameter, *parameterContext) *parameterContext
@@ -175,7 +177,7 @@ func compile(files *projectFiles, opts Options) (*Project, *problems) {
 
 // hasGaps reports whether an error or an unset parameter accounts for unknown values.
 func (c *compiler) hasGaps() bool {
-	return len(c.project.Unset) > 0 || c.list.HasErrors() || c.files.list.HasErrors()
+	return len(c.project.Unset) > 0 || c.list.HasErrors() || c.files.hasErrors()
 }
 
 func (c *compiler) graph() *graph.Graph {

@@ -108,6 +108,9 @@ func (f *projectFiles) declare(written *hclsyntax.Block, into *body, at level) {
 		return
 	}
 	f.checkName(b, written.LabelRanges[len(written.Labels)-1])
+	if arg := written.Body.Attributes["source"]; kind == moduleBlock && arg != nil {
+		f.maskCredentials(arg.Expr.Range())
+	}
 	if kind == flowBlock {
 		b.body = newBody(into.dir, into.usedParameters)
 		for _, inner := range written.Body.Blocks {

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -18,19 +17,21 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/weir/weir/lang/schema"
+	"github.com/weir/weir/lang/source"
 )
-
-const lockFile = "weir.lock.hcl"
 
 // projectFiles reads a project. What it holds is the same in every environment.
 type projectFiles struct {
 	problems
-	catalog  *schema.Catalog // nil if only the project and environment blocks are wanted
-	shownDir string
-	read     map[string]bool
-	root     *os.Root // nothing outside it is read
-	texts    Files
-	top      *body // nil if the project could not be read
+	catalog   *schema.Catalog // nil if only the project and environment blocks are wanted
+	shownDir  string
+	read      map[string]bool
+	root      *os.Root // nothing outside it is read
+	texts     Files
+	top       *body // nil if the project could not be read
+	libraries libraries
+	// sourceProblems are those of finding modules. Unlike errors of shape, they leave no value in doubt.
+	sourceProblems problems
 	// directories holds the body of the project and of each module, by its path from the root.
 	directories map[string]*body
 	masked      map[hcl.Range]bool
@@ -43,6 +44,10 @@ func openProject(dir string, catalog *schema.Catalog, opts Options) *projectFile
 		catalog: catalog, shownDir: cmp.Or(opts.ShownDir, dir), read: map[string]bool{}, texts: Files{}, directories: map[string]*body{},
 		masked: map[hcl.Range]bool{}, harmless: map[hcl.Range]bool{},
 	}
+	f.libraries = libraries{open: opts.OpenModule, used: source.Lock{}, failures: map[string]error{}, byName: map[string]library{}}
+	if opts.OpenModule == nil {
+		f.libraries.open = openFromUserCache
+	}
 	var err error
 	if f.root, err = os.OpenRoot(dir); err == nil {
 		f.top, err = f.directory(".", projectLevel)
@@ -54,19 +59,32 @@ func openProject(dir string, catalog *schema.Catalog, opts Options) *projectFile
 }
 
 func (f *projectFiles) close() {
-	if f.root != nil {
-		_ = f.root.Close() // it was only read
+	for _, root := range append(f.libraries.roots, f.root) {
+		if root != nil {
+			_ = root.Close() // it holds nothing unwritten
+		}
 	}
 }
 
+func (f *projectFiles) hasErrors() bool {
+	return f.list.HasErrors() || f.sourceProblems.list.HasErrors()
+}
+
+// lookUp is locate for a file that the result depends on.
+func (f *projectFiles) lookUp(name string) (files fs.FS, inside string) {
+	files, inside, isOwn := f.locate(name)
+	if isOwn {
+		f.read[name] = true
+	}
+	return files, inside
+}
+
 func (f *projectFiles) readFile(name string) ([]byte, error) {
-	f.read[name] = true
-	return f.root.ReadFile(name)
+	return fs.ReadFile(f.lookUp(name))
 }
 
 func (f *projectFiles) isFile(name string) bool {
-	f.read[name] = true
-	info, err := f.root.Stat(name)
+	info, err := fs.Stat(f.lookUp(name))
 	return err == nil && info.Mode().IsRegular()
 }
 
@@ -84,7 +102,8 @@ func (f *projectFiles) directory(dir string, at level) (*body, error) {
 	if known, ok := f.directories[dir]; ok {
 		return known, nil
 	}
-	entries, err := fs.ReadDir(f.root.FS(), dir)
+	files, inside, _ := f.locate(dir)
+	entries, err := fs.ReadDir(files, inside)
 	if err != nil {
 		return nil, err
 	}
@@ -92,14 +111,14 @@ func (f *projectFiles) directory(dir string, at level) (*body, error) {
 	intact := true
 	for _, entry := range entries {
 		name := entry.Name()
-		if entry.IsDir() || !isSourceFile(name) || strings.HasSuffix(strings.ToLower(name), ".test.hcl") {
+		if entry.IsDir() || !source.IsProjectFile(name) {
 			continue
 		}
 		saved, err := f.readFile(path.Join(dir, name))
 		if err != nil {
 			return nil, fmt.Errorf("%s: %s", name, cause(err).Error())
 		}
-		shown := filepath.Join(f.shownDir, dir, name)
+		shown := f.shownName(path.Join(dir, name))
 		f.texts[shown] = sourceText(saved)
 		file, diags := parse(shown, f.texts[shown])
 		f.add(diags...)
@@ -119,7 +138,7 @@ func (f *projectFiles) directory(dir string, at level) (*body, error) {
 // isSourceFile reports whether a file with this name is HCL that a user writes.
 func isSourceFile(name string) bool {
 	name = strings.ToLower(name)
-	return strings.HasSuffix(name, ".hcl") && !strings.HasPrefix(name, ".") && name != lockFile
+	return strings.HasSuffix(name, ".hcl") && !strings.HasPrefix(name, ".") && name != source.LockFile
 }
 
 // withoutBOM decodes a file by its byte order mark, and leaves one without a mark alone.
@@ -169,12 +188,13 @@ func (f *projectFiles) finish(project *Project, found *problems) (*Project, hcl.
 	return project, f.list
 }
 
-// maskFaults hides the values on lines with errors of syntax or shape.
+// maskFaults hides the values on lines with errors of syntax or shape, and then adds the other problems.
 func (f *projectFiles) maskFaults() {
 	revealing := slices.DeleteFunc(slices.Clone(f.list), func(d *hcl.Diagnostic) bool { return f.harmless[keyOf(d).at] })
 	for name, text := range f.texts {
 		maskFaultyLines(name, text, revealing)
 	}
+	f.add(f.sourceProblems.list...)
 }
 
 func (f *projectFiles) maskedTexts() Files {

@@ -6,16 +6,18 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/weir/weir/lang/graph"
+	"github.com/weir/weir/lang/source"
 )
 
 // maxModuleDepth is how deep modules may be nested.
 const maxModuleDepth = 32
 
 func (c *compiler) moduleInstances(call *block, s *scope) evaluated {
-	module := c.readModule(call, s)
+	module := c.files.readModule(call, s.body.dir, s.callers)
 	if module == nil {
 		s.doubtArgument(call, "inputs")
 		return unknown
@@ -37,34 +39,54 @@ func (c *compiler) moduleInstances(call *block, s *scope) evaluated {
 }
 
 // readModule returns the body that a module block's source names, or nil after a fault.
-func (c *compiler) readModule(call *block, s *scope) *body {
+// from is the directory of the block, and callers are those of the modules around it.
+func (f *projectFiles) readModule(call *block, from string, callers []string) *body {
 	arg := call.args["source"]
 	if arg == nil || arg.Name == "" {
 		return nil
 	}
-	source, isLiteral := evaluateText(arg.Expr, nil)
-	at, dir := arg.Expr.Range(), path.Join(s.body.dir, source)
+	text, isLiteral := evaluateText(arg.Expr, nil)
+	at, report := arg.Expr.Range(), f.sourceProblems.errorf
+	if !isLiteral {
+		report(at, "Invalid module source", `source is literal text, such as "./modules/NAME".`)
+		return nil
+	}
+	dir, shown := f.moduleDir(text, from, at), source.Redact(text)
 	switch {
-	case !isLiteral:
-		c.errorf(at, "Invalid module source", `source is literal text, such as "./modules/NAME".`)
-	case strings.HasPrefix(source, "git::") || strings.HasPrefix(source, "std/"):
-		c.notSupportedYet(at, "modules from Git or the standard library", `Copy the module into the project, and write "./PATH".`)
-	case !strings.HasPrefix(source, "./") && !strings.HasPrefix(source, "../"):
-		c.errorf(at, "Invalid module source", `The source of a local module starts with "./" or "../".`)
-	case checkInside(dir) != nil:
-		c.errorf(at, "Invalid module source", "%s is outside the project. Move the module into the project's directory.", source)
-	case dir == "." || slices.Contains(s.callers, dir):
-		c.errorf(at, "Recursive module", "%s holds this block, directly or through other modules, so it would never end.", source)
-	case len(s.callers) >= maxModuleDepth:
-		c.errorf(at, "Modules nested too deeply", "This block is inside %d modules, which is the limit. Call some of them side by side.", maxModuleDepth)
+	case dir == "":
+	case dir == "." || slices.Contains(callers, dir):
+		report(at, "Recursive module", "%s holds this block, directly or through other modules, so it would never end.", shown)
+	case len(callers) >= maxModuleDepth:
+		report(at, "Modules nested too deeply", "This block is inside %d modules, which is the limit. Call some of them side by side.", maxModuleDepth)
 	default:
-		module, err := c.files.directory(dir, moduleLevel)
+		module, err := f.directory(dir, moduleLevel)
 		if err != nil {
-			c.errorf(at, "Cannot read the module", "%s: %v.", source, cause(err))
+			report(at, "Cannot read the module", "%s: %v.", shown, cause(err))
 		}
 		return module
 	}
 	return nil
+}
+
+// moduleDir returns the directory that a source names, or "" after a fault.
+func (f *projectFiles) moduleDir(text, from string, at hcl.Range) string {
+	dir, report := path.Join(from, text), f.sourceProblems.errorf
+	callerLibrary, _ := splitLibrary(from)
+	switch moduleLibrary, _ := splitLibrary(dir); {
+	case strings.HasPrefix(text, source.GitPrefix):
+		return f.gitModule(text, at)
+	case strings.HasPrefix(text, stdPrefix):
+		return f.stdModule(text, at)
+	case !strings.HasPrefix(text, "./") && !strings.HasPrefix(text, "../"):
+		report(at, "Invalid module source", `A source is "./PATH" or "../PATH" in the project, "std/NAME", or "git::URL//DIR?ref=REF".`)
+	case callerLibrary != "" && moduleLibrary != callerLibrary:
+		report(at, "Invalid module source", "%s is outside the repository that this module comes from.", text)
+	case checkInside(dir) != nil || moduleLibrary != callerLibrary:
+		report(at, "Invalid module source", "%s is outside the project. Move the module into the project's directory.", text)
+	default:
+		return dir
+	}
+	return ""
 }
 
 func (c *compiler) passParameters(call *block, caller, inner *scope) {

@@ -172,8 +172,9 @@ func (c *compiler) fromFlag(p *parameter, text string) given {
 }
 
 func (f *projectFiles) warnOfUnusedParameters() {
-	for _, b := range f.directories {
-		if b == nil || b.usedParameters[""] {
+	for dir, b := range f.directories {
+		// A library is not the project's to mend.
+		if _, _, isOwn := f.locate(dir); b == nil || !isOwn || b.usedParameters[""] {
 			continue
 		}
 		for name, declared := range b.blocks[parameterBlock] {

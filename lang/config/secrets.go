@@ -13,6 +13,7 @@ import (
 	"github.com/zclconf/go-cty/cty/function"
 
 	"github.com/weir/weir/lang/schema"
+	"github.com/weir/weir/lang/source"
 )
 
 // While HCL is evaluated, a secret is a placeholder inside a string, so that it can be
@@ -131,6 +132,16 @@ func (f *projectFiles) mask(l *layout) {
 		}
 		return nil
 	})...)
+}
+
+// maskCredentials hides all that stands between the :// and the last @ of a URL, if it may be a password or a token.
+func (f *projectFiles) maskCredentials(at hcl.Range) {
+	written := string(at.SliceBytes(f.texts[at.Filename]))
+	from, to := strings.Index(written, "://"), strings.LastIndex(written, "@")
+	if from >= 0 && to > from && (source.Redact(written) != written || strings.ContainsAny(written, " $")) {
+		at.Start.Byte, at.End.Byte = at.Start.Byte+from+len("://"), at.Start.Byte+to
+		f.masked[at] = true
+	}
 }
 
 var blockHeader = regexp.MustCompile(`^[ \t]*\w+([ \t]+"[^"\n]*")+[ \t]*\{`)

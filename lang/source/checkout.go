@@ -30,9 +30,6 @@ func Checkout(ctx context.Context, dir, ref string) (projectDir string, origin O
 // repository, like Origin.Dir. The repository is the one that holds the directory clone.
 func CheckoutDir(ctx context.Context, clone, ref, inside string) (projectDir string, origin Origin, cleanup func(), err error) {
 	g := git{dir: clone}
-	if origin.Dir, err = cleanInside(inside); err != nil {
-		return "", Origin{}, nil, err
-	}
 	shallow, err := g.run(ctx, "rev-parse", "--is-shallow-repository")
 	if err != nil {
 		return "", Origin{}, nil, notARepository(clone, err)
@@ -44,19 +41,12 @@ func CheckoutDir(ctx context.Context, clone, ref, inside string) (projectDir str
 		}
 		return "", Origin{}, nil, errors.Join(ctx.Err(), fmt.Errorf("this clone has no commit, branch or tag %q: %s", ref, advice))
 	}
-	entries, err := g.list(ctx, origin.Commit, origin.Dir)
-	if err == nil && len(entries) == 0 {
-		err = fmt.Errorf("commit %.12s has no files in the directory %q", origin.Commit, path.Clean(origin.Dir))
-	}
-	if err != nil {
-		return "", Origin{}, nil, err
-	}
 	temporary, err := os.MkdirTemp("", "weir-checkout-")
 	if err != nil {
 		return "", Origin{}, nil, err
 	}
 	cleanup = func() { _ = os.RemoveAll(temporary) } // the system clears what is left
-	if err := g.export(ctx, entries, temporary); err != nil {
+	if origin, err = g.exportDir(ctx, origin, inside, temporary); err != nil {
 		cleanup()
 		return "", Origin{}, nil, err
 	}
@@ -79,8 +69,12 @@ func (g git) commit(ctx context.Context, ref string) (id, subject string, err er
 
 // isCommitID reports whether text is a whole SHA-1 or SHA-256 id.
 func isCommitID(text string) bool {
-	return (len(text) == 40 || len(text) == 64) && strings.Trim(text, "0123456789abcdef") == ""
+	return (len(text) == sha1Digits || len(text) == sha256Digits) && isHex(text)
 }
+
+const sha1Digits, sha256Digits = 40, 64
+
+func isHex(text string) bool { return strings.Trim(text, "0123456789abcdef") == "" }
 
 // cleanInside returns "" for the top of a repository.
 func cleanInside(dir string) (string, error) {

@@ -50,9 +50,6 @@ func IsProjectFile(name string) bool {
 	return strings.HasSuffix(name, ".hcl") && !strings.HasPrefix(name, ".") && !strings.HasSuffix(name, ".test.hcl") && name != LockFile
 }
 
-// LockFile pins a project's modules.
-const LockFile = "weir.lock.hcl"
-
 // withLinkTargets replaces each path that goes through links by those links and the file at their end.
 func withLinkTargets(dir string, read []string) map[string]bool {
 	const maxLinks = 40

@@ -38,6 +38,24 @@ func (g git) list(ctx context.Context, commit, dir string) ([]treeEntry, error) 
 	return entries, err
 }
 
+// exportDir writes a directory of origin's commit, and returns origin with that directory.
+func (g git) exportDir(ctx context.Context, origin Origin, inside, into string) (_ Origin, err error) {
+	if origin.Dir, err = cleanInside(inside); err != nil {
+		return Origin{}, err
+	}
+	entries, err := g.list(ctx, origin.Commit, origin.Dir)
+	if err != nil {
+		return Origin{}, err
+	}
+	if len(entries) == 0 {
+		return Origin{}, fmt.Errorf("commit %.12s has no files in the directory %q", origin.Commit, path.Clean(origin.Dir))
+	}
+	if err := os.MkdirAll(into, 0o700); err != nil {
+		return Origin{}, err
+	}
+	return origin, g.export(ctx, entries, into)
+}
+
 // export writes files into an empty directory as they are stored. A checkout or an archive
 // would apply attributes, which change line endings and leave files out.
 func (g git) export(ctx context.Context, entries []treeEntry, into string) error {
