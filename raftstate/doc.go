@@ -1,6 +1,7 @@
-// Package raftstate holds what the nodes of a cluster agree on: each project's
-// revision, and cluster-scoped state. It is a state machine on hashicorp/raft; a
-// single node is a cluster of one.
+// Package raftstate holds what the nodes of a cluster agree on: the revisions of each project,
+// tokens, the certificate authority, nodes, leases and cluster-scoped state. It is a state
+// machine on hashicorp/raft; a single node is a cluster of one. It opens no socket and keeps no
+// time: a Network connects the members, and package cluster decides what the leader proposes.
 //
 // A member's directory holds a lock file, the log (raft.db) and snapshots/.
 //

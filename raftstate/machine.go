@@ -5,53 +5,26 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"time"
 
 	"github.com/hashicorp/raft"
 )
 
-// command is one log entry. Exactly one field is set.
-type command struct {
-	ApplyRevision *applyRevision `json:"apply_revision,omitempty"`
-	SetStopped    *setStopped    `json:"set_stopped,omitempty"`
-	CreateToken   *createToken   `json:"create_token,omitempty"`
-	RevokeToken   *revokeToken   `json:"revoke_token,omitempty"`
-	SetIdentity   *identity      `json:"set_identity,omitempty"`
-	SetState      *setState      `json:"set_state,omitempty"`
-}
-
-// change alters the tables, or refuses and leaves them as they are.
-type change interface{ apply(*tables) error }
-
-// change returns the field that is set, and whether Changed reports it.
-func (c *command) change() (_ change, watched bool) {
-	switch {
-	case c.ApplyRevision != nil:
-		return c.ApplyRevision, true
-	case c.SetStopped != nil:
-		return c.SetStopped, true
-	case c.CreateToken != nil:
-		return c.CreateToken, false
-	case c.RevokeToken != nil:
-		return c.RevokeToken, false
-	case c.SetIdentity != nil:
-		return c.SetIdentity, false
-	case c.SetState != nil:
-		return c.SetState, false
-	}
-	return nil, false
-}
-
 // machine is the raft.FSM.
 type machine struct {
-	mu      sync.RWMutex
-	tables  tables
-	changed chan struct{}
+	mu     sync.RWMutex
+	tables tables
 	// halted is set by the first entry that cannot be read. Skipping it would make
 	// this member differ from the others, so nothing is applied or snapshotted after it.
 	halted error
-}
+	// restored is when a snapshot last replaced the tables.
+	restored time.Time
 
-func newMachine() *machine { return &machine{tables: newTables(), changed: make(chan struct{})} }
+	// applied follows each entry, and changed those that Member.Changed reports.
+	applied, changed Signal
+	// remember, if set, stores that the entry at index is committed. See Member.replay.
+	remember func(index uint64)
+}
 
 // read looks at the tables between two commands.
 func read[T any](m *Member, look func(*tables) T) T {
@@ -62,43 +35,50 @@ func read[T any](m *Member, look func(*tables) T) T {
 
 // Changed returns a channel that is closed at the next change of revisions, stopped
 // processors, nodes or leases. Take it before reading, so that no change is missed.
-func (m *Member) Changed() <-chan struct{} {
-	m.machine.mu.RLock()
-	defer m.machine.mu.RUnlock()
-	return m.machine.changed
+func (m *Member) Changed() <-chan struct{} { return m.machine.changed.Wait() }
+
+// Applied returns the index of the last command that this member has applied.
+func (m *Member) Applied() uint64 { return read(m, func(t *tables) uint64 { return t.Index }) }
+
+// Err says why the member has stopped applying commands, if it has.
+func (m *Member) Err() error { return m.machine.err() }
+
+func (m *machine) err() error {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return m.halted
 }
 
-func (m *machine) notify() {
-	close(m.changed)
-	m.changed = make(chan struct{})
-}
-
-// Apply returns nil, or the error with which the command was refused.
+// Apply returns a *Refusal, which is nil for success, or the error that has halted the machine.
 func (m *machine) Apply(entry *raft.Log) any {
-	var c command
-	err := decode(entry.Data, &c)
-	change, watched := c.change()
-	if err == nil && change == nil {
-		err = errors.New("this weir does not know its command")
+	c, err := decodeCommand(entry.Data)
+	change, kind := c.change()
+	if err == nil && kind != frequent && m.remember != nil {
+		m.remember(entry.Index)
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	defer m.applied.Notify()
 	if err != nil && m.halted == nil {
 		m.halted = fmt.Errorf("cannot read entry %d of the Raft log: %w", entry.Index, err)
 	}
 	if m.halted != nil {
 		return m.halted
 	}
-	if err = change.apply(&m.tables); err == nil && watched {
-		m.notify()
+	if entry.Index <= m.tables.Index { // replayed ahead of raft
+		return (*Refusal)(nil)
 	}
-	return err
-}
-
-func (m *machine) err() error {
-	m.mu.RLock()
-	defer m.mu.RUnlock()
-	return m.halted
+	m.tables.Index = entry.Index
+	refusal := m.tables.once(c.Request, func() error {
+		if c.Term != 0 && c.Term != entry.Term {
+			return errors.New("the coordinator has changed")
+		}
+		return change.apply(&m.tables)
+	})
+	if refusal == nil && kind == watched {
+		m.changed.Notify()
+	}
+	return refusal
 }
 
 func (m *machine) Snapshot() (raft.FSMSnapshot, error) {
@@ -111,12 +91,14 @@ func (m *machine) Restore(from io.ReadCloser) error {
 	restored, err := readTables(from)
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	m.restored = time.Now()
 	if err != nil {
 		m.halted = fmt.Errorf("cannot read the Raft snapshot: %w", err)
-	} else {
+	} else if restored.Index >= m.tables.Index {
 		m.tables, m.halted = restored, nil
-		m.notify()
 	}
+	m.applied.Notify()
+	m.changed.Notify()
 	return m.halted
 }
 

@@ -3,24 +3,21 @@ package raftstate
 import (
 	"bytes"
 	"context"
-	"encoding/base64"
 )
 
 // Get returns a value of the cluster-scoped state, or nil if the key is not set.
 func (m *Member) Get(key string) []byte {
-	return read(m, func(t *tables) []byte { return bytes.Clone(t.State[storedKey(key)]) })
+	return read(m, func(t *tables) []byte { return bytes.Clone(t.State[store(key)]) })
 }
 
 // Set stores a value of the cluster-scoped state, or deletes the key if the value is nil.
 func (m *Member) Set(ctx context.Context, key string, value []byte) error {
-	return m.propose(ctx, command{SetState: &setState{storedKey(key), value}})
+	return m.propose(ctx, command{SetState: &setState{store(key), value}})
 }
 
-func storedKey(key string) string { return base64.StdEncoding.EncodeToString([]byte(key)) }
-
 type setState struct {
-	Key   string `json:"key"`
-	Value []byte `json:"value"`
+	Key   storedKey `json:"key"`
+	Value []byte    `json:"value"`
 }
 
 func (c *setState) apply(t *tables) error {

@@ -2,24 +2,40 @@ package raftstate
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"sync/atomic"
+	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/raft"
 	raftboltdb "github.com/hashicorp/raft-boltdb/v2"
 	"go.etcd.io/bbolt"
 )
 
 const (
-	lockFile      = "LOCK"
-	logFile       = "raft.db"
-	draftLogFile  = "raft.db.new"
+	lockFile     = "LOCK"
+	logFile      = "raft.db"
+	draftLogFile = "raft.db.new"
+	// nextLogFile is a whole log that is about to replace the log and the snapshots.
+	nextLogFile   = "raft.db.next"
+	snapshotsDir  = "snapshots"
 	keptSnapshots = 2
+)
+
+// Keys of the stable store. The first is raft's.
+const (
+	termKey      = "CurrentTerm"
+	memberKey    = "weir/member"
+	noteKey      = "weir/note"
+	committedKey = "weir/committed"
 )
 
 // ErrLocked refuses a directory that another member has open.
@@ -29,46 +45,71 @@ var ErrLocked = errors.New("another weir process is using the directory")
 type storage struct {
 	*raftboltdb.BoltStore
 	snapshots raft.SnapshotStore
+	dir       string
 	lock      *flock.Flock
+	log       hclog.Logger
+
+	// committed is the stored index of an entry that is known to be committed.
+	committed atomic.Uint64
+	// reconfigured is when the log was opened, or last took a change of members.
+	reconfigured atomic.Pointer[time.Time]
+	grown        Signal
 }
 
-func openStorage(dir string, config *raft.Config, transport raft.Transport) (*storage, error) {
+func openStorage(dir string, log hclog.Logger) (*storage, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	s := &storage{lock: flock.New(filepath.Join(dir, lockFile))}
+	s := &storage{dir: dir, lock: flock.New(filepath.Join(dir, lockFile)), log: log}
 	if locked, err := s.lock.TryLock(); err != nil {
 		return nil, err
 	} else if !locked {
 		return nil, ErrLocked
 	}
-	if err := s.open(dir, config, transport); err != nil {
+	if err := s.open(); err != nil {
 		return nil, errors.Join(err, s.lock.Unlock())
 	}
 	return s, nil
 }
 
-func (s *storage) open(dir string, config *raft.Config, transport raft.Transport) (err error) {
-	if s.snapshots, err = raft.NewFileSnapshotStoreWithLogger(dir, keptSnapshots, config.Logger); err != nil {
+func (s *storage) open() (err error) {
+	if err := s.finishReplacing(); err != nil {
 		return err
 	}
-	path := filepath.Join(dir, logFile)
+	if s.snapshots, err = raft.NewFileSnapshotStoreWithLogger(s.dir, keptSnapshots, s.log); err != nil {
+		return err
+	}
+	path := filepath.Join(s.dir, logFile)
 	if _, err = os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		err = s.bootstrap(dir, config, transport)
+		err = s.createLog(logFile, s.bootstrap)
 	} else if err == nil {
-		err = Verify(dir)
+		err = Verify(s.dir)
 	}
 	if err != nil {
 		return err
 	}
-	s.BoltStore, err = raftboltdb.New(raftboltdb.Options{Path: path, MsgpackUseNewTimeFormat: true})
-	return err
+	if s.BoltStore, err = raftboltdb.New(raftboltdb.Options{Path: path, MsgpackUseNewTimeFormat: true}); err != nil {
+		return err
+	}
+	committed, _ := s.GetUint64([]byte(committedKey)) // 0 if there is none
+	s.committed.Store(committed)
+	s.reconfigured.Store(new(time.Now()))
+	return nil
 }
 
-// bootstrap builds the first log under another name, so that a crash leaves either a
-// whole log or none. Raft's own bootstrap takes two writes, and cannot resume between them.
-func (s *storage) bootstrap(dir string, config *raft.Config, transport raft.Transport) error {
-	path := filepath.Join(dir, draftLogFile)
+func (s *storage) bootstrap(draft *raftboltdb.BoltStore) error {
+	_, transport := raft.NewInmemTransport(founder)
+	return raft.BootstrapCluster(newConfig(founder, DefaultTimeout, s), draft, draft, s.snapshots, transport, onlyVoter(founder))
+}
+
+func onlyVoter(id string) raft.Configuration {
+	return raft.Configuration{Servers: []raft.Server{{ID: raft.ServerID(id), Address: raft.ServerAddress(id)}}}
+}
+
+// createLog builds a log under another name, so that a crash leaves either a whole log or
+// none. Raft's own bootstrap takes two writes, and cannot resume between them.
+func (s *storage) createLog(name string, fill func(*raftboltdb.BoltStore) error) error {
+	path := filepath.Join(s.dir, draftLogFile)
 	if err := os.RemoveAll(path); err != nil {
 		return err
 	}
@@ -78,15 +119,25 @@ func (s *storage) bootstrap(dir string, config *raft.Config, transport raft.Tran
 	if err != nil {
 		return err
 	}
-	members := raft.Configuration{Servers: []raft.Server{{ID: config.LocalID, Address: transport.LocalAddr()}}}
-	err = raft.BootstrapCluster(config, draft, draft, s.snapshots, transport, members)
-	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+	if err := errors.Join(fill(draft), draft.Sync(), draft.Close()); err != nil {
 		return err
 	}
-	if err := os.Rename(path, filepath.Join(dir, logFile)); err != nil {
+	if err := os.Rename(path, filepath.Join(s.dir, name)); err != nil {
 		return err
 	}
-	return errors.Join(syncDirectory(dir), syncDirectory(filepath.Dir(dir)))
+	return errors.Join(syncDirectory(s.dir), syncDirectory(filepath.Dir(s.dir)))
+}
+
+// finishReplacing puts nextLogFile in place, if there is one. It can be repeated after a crash.
+func (s *storage) finishReplacing() error {
+	next := filepath.Join(s.dir, nextLogFile)
+	if _, err := os.Stat(next); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err := errors.Join(os.RemoveAll(filepath.Join(s.dir, snapshotsDir)), syncDirectory(s.dir)); err != nil {
+		return err
+	}
+	return errors.Join(os.Rename(next, filepath.Join(s.dir, logFile)), syncDirectory(s.dir))
 }
 
 func syncDirectory(path string) error {
@@ -98,6 +149,26 @@ func syncDirectory(path string) error {
 		return err
 	}
 	return errors.Join(dir.Sync(), dir.Close())
+}
+
+func (s *storage) memberID() string {
+	id, _ := s.Get([]byte(memberKey)) // nil if there is none
+	return cmp.Or(string(id), founder)
+}
+
+// rememberCommitted may fail: a restart then knows less until it hears from a leader.
+func (s *storage) rememberCommitted(index uint64) {
+	if index > s.committed.Load() && s.SetUint64([]byte(committedKey), index) == nil {
+		s.committed.Store(index)
+	}
+}
+
+func (s *storage) StoreLogs(entries []*raft.Log) error {
+	if slices.ContainsFunc(entries, func(entry *raft.Log) bool { return entry.Type == raft.LogConfiguration }) {
+		s.reconfigured.Store(new(time.Now()))
+	}
+	defer s.grown.Notify()
+	return s.BoltStore.StoreLogs(entries)
 }
 
 // Set skips a value that is stored already: raft rewrites its term and its vote at

@@ -15,25 +15,42 @@ const formatVersion = 2
 // tables is the replicated state. The values in its maps are replaced and never
 // changed, so a shallow copy is a consistent view.
 type tables struct {
+	// Index is that of the last command.
+	Index    uint64              `json:"index"`
 	Identity identity            `json:"identity"`
+	Era      string              `json:"era,omitempty"`
 	Projects map[string]history  `json:"projects"`
 	Stopped  map[string][]string `json:"stopped"`
 	// Tokens is keyed by hash.
-	Tokens map[string]Token `json:"tokens"`
-	// State's keys are in Base64, since JSON would alter those that are not UTF-8.
-	State map[string][]byte `json:"state"`
+	Tokens map[string]Token     `json:"tokens"`
+	State  map[storedKey][]byte `json:"state"`
+	// Nodes and Removed are keyed by id.
+	Nodes       map[string]Node     `json:"nodes"`
+	Removed     map[string]bool     `json:"removed"`
+	Leases      map[storedKey]Lease `json:"leases"`
+	LeasesMoved uint64              `json:"leases_moved"`
+	// Fence is the last one that was handed out.
+	Fence     uint64                    `json:"fence"`
+	Leased    map[storedKey]leasedState `json:"leased"`
+	Proposers map[string]proposer       `json:"proposers"`
 }
 
 func newTables() tables {
 	return tables{
 		Projects: map[string]history{}, Stopped: map[string][]string{}, Tokens: map[string]Token{},
-		State: map[string][]byte{},
+		State: map[storedKey][]byte{}, Nodes: map[string]Node{}, Removed: map[string]bool{},
+		Leases: map[storedKey]Lease{}, Leased: map[storedKey]leasedState{}, Proposers: map[string]proposer{},
 	}
 }
 
+// clone copies maps, and none of the graphs and values in them.
 func (t tables) clone() tables {
 	t.Projects, t.Stopped, t.Tokens = maps.Clone(t.Projects), maps.Clone(t.Stopped), maps.Clone(t.Tokens)
-	t.State = maps.Clone(t.State)
+	t.State, t.Nodes, t.Removed = maps.Clone(t.State), maps.Clone(t.Nodes), maps.Clone(t.Removed)
+	t.Leases, t.Leased, t.Proposers = maps.Clone(t.Leases), maps.Clone(t.Leased), maps.Clone(t.Proposers)
+	for key, state := range t.Leased {
+		t.Leased[key] = leasedState{maps.Clone(state.Entries), state.Writer}
+	}
 	return t
 }
 

@@ -27,16 +27,28 @@ func Verify(dir string) error {
 		return err
 	}
 	defer file.Close() // bbolt does not, if it panics
-	if err := readLog(file); err != nil {
+	if err := readLog(file, lastSnapshot(dir)); err != nil {
 		return fmt.Errorf("%s is %w (%w). Restore it, or remove %s: under `weir run` that loses no queued data",
 			path, ErrDamaged, err, dir)
 	}
 	return nil
 }
 
+// lastSnapshot reads the index from the names that raft gives snapshots, as opening its store would write.
+func lastSnapshot(dir string) (last uint64) {
+	names, _ := os.ReadDir(filepath.Join(dir, snapshotsDir))
+	for _, name := range names {
+		var term, index uint64
+		if _, err := fmt.Sscanf(name.Name(), "%d-%d-", &term, &index); err == nil && filepath.Ext(name.Name()) != ".tmp" {
+			last = max(last, index)
+		}
+	}
+	return last
+}
+
 // readLog meets here the panics and memory faults with which bbolt and raft answer damage,
 // as later they would come in goroutines where nothing can recover them.
-func readLog(file *os.File) (err error) {
+func readLog(file *os.File, snapshot uint64) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if recover() != nil {
@@ -54,7 +66,7 @@ func readLog(file *os.File) (err error) {
 		return err
 	}
 	defer func() { _ = store.Close() }()
-	if _, err := store.GetUint64([]byte("CurrentTerm")); err != nil {
+	if _, err := store.GetUint64([]byte(termKey)); err != nil {
 		return err
 	}
 	first, firstErr := store.FirstIndex()
@@ -62,9 +74,16 @@ func readLog(file *os.File) (err error) {
 	if err := errors.Join(firstErr, err); err != nil {
 		return err
 	}
+	if _, err := store.Get([]byte(memberKey)); last == 0 && first == 0 && (snapshot > 0 || err == nil) {
+		return nil // it has just joined, or been recovered
+	}
 	for index := first; index <= max(first, last); index++ {
 		var entry raft.Log
-		if err := store.GetLog(index, &entry); err != nil || entry.Index != index || entry.Type > raft.LogConfiguration {
+		err := store.GetLog(index, &entry)
+		if errors.Is(err, raft.ErrLogNotFound) && index <= snapshot { // a snapshot from the leader leaves a gap
+			continue
+		}
+		if err != nil || entry.Index != index || entry.Type > raft.LogConfiguration {
 			return fmt.Errorf("entry %d cannot be read", index)
 		}
 		if entry.Type == raft.LogConfiguration {

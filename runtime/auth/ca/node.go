@@ -13,6 +13,9 @@ import (
 // A node's certificate, and no other, has the name weir://node/NAME/ID.
 const nodeScheme, nodeHost = "weir", "node"
 
+// ErrNotNode refuses a certificate that the authority issued, but not to a node.
+var ErrNotNode = errors.New("the peer's certificate is not that of a node")
+
 // Node is whom a node certificate names.
 type Node struct {
 	Name string
@@ -48,5 +51,5 @@ func verifyNode(authority *x509.Certificate, chain []*x509.Certificate, now time
 			return Node{name, id}, nil
 		}
 	}
-	return Node{}, errors.New("the peer's certificate is not that of a node")
+	return Node{}, ErrNotNode
 }
