@@ -30,17 +30,11 @@ func (r router) flowFiles() {
 
 	serve(r, operation("retry-flowfiles", "POST /projects/{project}/flowfiles/retry", "Queue FlowFiles again"),
 		func(ctx context.Context, in *withBody[wire.Retry]) (control.Handled, error) {
-			if err := refuseEmptyList(in.Body.Selection); err != nil {
-				return control.Handled{}, err
-			}
 			return r.Control.Retry(ctx, in.Project, in.Body.Selection, in.Body.To)
 		})
 
 	serve(r, operation("purge-flowfiles", "POST /projects/{project}/flowfiles/purge", "Delete FlowFiles for good"),
 		func(ctx context.Context, in *withBody[control.Selection]) (control.Handled, error) {
-			if err := refuseEmptyList(in.Body); err != nil {
-				return control.Handled{}, err
-			}
 			return r.Control.Purge(ctx, in.Project, in.Body)
 		})
 
@@ -52,14 +46,6 @@ func (r router) flowFiles() {
 	register(r, download, func(_ context.Context, in *oneFlowFile) (*huma.StreamResponse, error) {
 		return &huma.StreamResponse{Body: func(ctx huma.Context) { r.sendContent(ctx, in) }}, nil
 	})
-}
-
-// refuseEmptyList saves a script whose filter has found nothing from acting on everything.
-func refuseEmptyList(s control.Selection) error {
-	if s.IDs != nil && len(s.IDs) == 0 {
-		return control.Errorf(control.Invalid, "ids is empty; leave it out to mean every FlowFile")
-	}
-	return nil
 }
 
 func (r router) sendContent(ctx huma.Context, in *oneFlowFile) {

@@ -130,6 +130,21 @@ func unmarshalStrictly(data []byte, v any) error {
 	if len(bytes.TrimSpace(data[decoder.InputOffset():])) > 0 {
 		return errors.New("there is text after the JSON value")
 	}
+	if generic, validating := v.(*any); validating {
+		return refuseEmptyFields(*generic)
+	}
+	return nil
+}
+
+// refuseEmptyFields saves a script whose filter has found nothing from acting on everything,
+// which is what a selection without that field means.
+func refuseEmptyFields(body any) error {
+	fields, _ := body.(map[string]any)
+	for name, field := range fields {
+		if v := reflect.ValueOf(field); field == nil || (v.Kind() == reflect.Slice || v.Kind() == reflect.Map) && v.Len() == 0 {
+			return fmt.Errorf("%q is empty; give it a value, or leave it out", name)
+		}
+	}
 	return nil
 }
 
