@@ -48,6 +48,7 @@ func newRootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	root.AddCommand(
+		newInitCommand(),
 		newEvalCommand(),
 		newValidateCommand(),
 		newFmtCommand(),

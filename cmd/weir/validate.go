@@ -23,7 +23,7 @@ func newValidateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "validate [DIR]",
 		Short: "Check a project and report every problem",
-		Long: "Check a project and report every problem. Nothing runs, and no secret is read.\n\n" +
+		Long: "Check a project and its tests, and report every problem. Nothing runs, and no secret is read.\n\n" +
 			"Without --env it checks every environment. Where none applies, a parameter without\n" +
 			"a value is taken as unknown, and all that does not depend on it is checked.",
 		Args: cobra.MaximumNArgs(1),
@@ -34,7 +34,7 @@ func newValidateCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		project, diags := config.Validate(projectDir(args), builtin.Catalog(), opts)
+		project, diags := config.ValidateWithTests(projectDir(args), builtin.Catalog(), opts)
 		errorCount := len(diags.Errs())
 		result := validation{
 			Valid: errorCount == 0, Errors: errorCount, Warnings: len(diags) - errorCount,

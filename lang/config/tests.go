@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -103,12 +104,7 @@ func LoadTests(dir string, catalog *schema.Catalog, opts Options) (*Suite, hcl.D
 	isModule := files.reopenAsModule()
 	suite, found := &Suite{}, &problems{}
 	if files.top != nil {
-		for _, declared := range files.readTests() {
-			test, more := compileTest(files, declared, opts)
-			if found.add(more.list...); test != nil {
-				suite.Tests = append(suite.Tests, test)
-			}
-		}
+		suite.Tests = compileTests(files, opts, found)
 	}
 	project, diags := files.finish(&Project{}, found)
 	diags = slices.DeleteFunc(diags, func(d *hcl.Diagnostic) bool { return isModule && d.Summary == "No flow" })
@@ -116,6 +112,51 @@ func LoadTests(dir string, catalog *schema.Catalog, opts Options) (*Suite, hcl.D
 		suite.Tests = nil
 	}
 	return suite, diags
+}
+
+// ValidateWithTests is Validate that also checks the tests of a project without errors.
+func ValidateWithTests(dir string, catalog *schema.Catalog, opts Options) (*Project, hcl.Diagnostics) {
+	project, diags := Validate(dir, catalog, opts)
+	if diags.HasErrors() {
+		return project, diags
+	}
+	opts.AllowUnset = true
+	suite, more := LoadTests(dir, catalog, opts)
+	for _, d := range more {
+		if d.Severity == hcl.DiagError || isTestFile(keyOf(d).at.Filename) {
+			diags = append(diags, d)
+		}
+	}
+	for name, text := range suite.Files {
+		if project.Files[name] == nil { // the others are masked for every environment
+			project.Files[name] = text
+		}
+	}
+	if sortDiagnostics(diags); diags.HasErrors() {
+		project.Graph = nil
+	}
+	return project, diags
+}
+
+// compileTests adds the problems to found. One that only some tests bring out in the project names the first.
+func compileTests(files *projectFiles, opts Options, found *problems) (tests []*Test) {
+	declarations, seenIn := files.readTests(), map[problemKey][]string{}
+	for _, declared := range declarations {
+		test, more := compileTest(files, declared, opts)
+		for key := range more.seen {
+			seenIn[key] = append(seenIn[key], declared.name)
+		}
+		if found.add(more.list...); test != nil {
+			tests = append(tests, test)
+		}
+	}
+	for _, d := range found.list {
+		names := seenIn[keyOf(d)]
+		if len(names) < len(declarations) && !isTestFile(keyOf(d).at.Filename) && d.Summary != missingForTest {
+			d.Detail += fmt.Sprintf(" (In the test %q.)", names[0])
+		}
+	}
+	return tests
 }
 
 // testCompiler evaluates one test beside the project that it is about.
@@ -148,7 +189,7 @@ func compileTest(files *projectFiles, declared *testDeclaration, opts Options) (
 	}
 	reached := t.reachedProcessors()
 	if gaps := t.findGaps(reached); len(gaps) > 0 {
-		if !opts.AllowUnset {
+		if !opts.AllowUnset || len(project.Unset) == 0 {
 			found.add(gaps...)
 		}
 		return nil, found

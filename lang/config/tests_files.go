@@ -41,12 +41,14 @@ type testDeclaration struct {
 	file *body // the locals and services beside it
 }
 
+func isTestFile(name string) bool { return strings.HasSuffix(strings.ToLower(name), ".test.hcl") }
+
 // readTests reads the *.test.hcl files beside the project's own, and those in testsDir.
 func (f *projectFiles) readTests() (tests []*testDeclaration) {
 	for _, dir := range []string{".", testsDir} {
 		entries, _ := fs.ReadDir(f.root.FS(), dir) // the first has been read, and the second is optional
 		for _, entry := range entries {
-			if name := entry.Name(); !entry.IsDir() && isSourceFile(name) && strings.HasSuffix(strings.ToLower(name), ".test.hcl") {
+			if name := entry.Name(); !entry.IsDir() && isSourceFile(name) && isTestFile(name) {
 				tests = append(tests, f.readTestFile(path.Join(dir, name))...)
 			}
 		}

@@ -7,10 +7,13 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/weir/weir/lang/schema"
 )
+
+const missingForTest = "Parameter needed by a test"
 
 // overrideParameters puts the test's values over the context's, and takes them out of
 // flags, which would win. A parameter without any value becomes unknown.
@@ -45,13 +48,10 @@ func (t *testCompiler) formatNamed(name string) cty.Value {
 
 // findGaps reports the places where the test depends on a parameter that has no value.
 func (t *testCompiler) findGaps(reached map[*processor]bool) (gaps hcl.Diagnostics) {
-	if len(t.project.Unset) == 0 {
-		return nil
-	}
 	need := func(b *block, s *scope, args ...string) {
 		for _, name := range args {
-			if arg := b.args[name]; arg != nil && !t.evaluate(arg.Expr, s).value.IsWhollyKnown() {
-				gaps = append(gaps, t.gap(arg.Expr.Range()))
+			if t.isUnexplained(b.args[name], s) {
+				gaps = append(gaps, t.gap(b.at(name)))
 			}
 		}
 	}
@@ -62,6 +62,13 @@ func (t *testCompiler) findGaps(reached map[*processor]bool) (gaps hcl.Diagnosti
 				gaps = append(gaps, t.gap(s.block.at(fault.Property)))
 			}
 		}
+	}
+	need(t.declared.block, t.scope, "now")
+	for _, b := range slices.Concat(t.declared.nested[givenBlock], t.declared.nested[expectBlock], t.declared.nested[mockBlock]) {
+		need(b, t.scope, sortedKeys(b.args)...)
+	}
+	if len(t.project.Unset) == 0 {
+		return gaps
 	}
 	for _, p := range t.processors {
 		// Where these are open, so is what the test reaches.
@@ -84,14 +91,23 @@ func (t *testCompiler) findGaps(reached map[*processor]bool) (gaps hcl.Diagnosti
 			needProperties(p.settings, t.constantsIn(p.scope), p)
 		}
 	}
-	for _, b := range slices.Concat(t.declared.nested[givenBlock], t.declared.nested[expectBlock], t.declared.nested[mockBlock]) {
-		need(b, t.scope, sortedKeys(b.args)...)
-	}
 	return gaps
+}
+
+// isUnexplained reports whether an argument has no value, although no fault has been reported for it.
+func (t *testCompiler) isUnexplained(arg *hclsyntax.Attribute, s *scope) bool {
+	if arg == nil || arg.Name == "" {
+		return false
+	}
+	before := len(t.list)
+	return !t.evaluate(arg.Expr, s).value.IsWhollyKnown() && len(t.list) == before
 }
 
 // gap names the unset parameters that are mentioned at a place, or else all of them.
 func (t *testCompiler) gap(at hcl.Range) *hcl.Diagnostic {
+	if len(t.project.Unset) == 0 {
+		return newError(at, "Invalid value", "This has no value. Look for a null among the arguments of its functions.")
+	}
 	var names []string
 	for _, mention := range parameterMention.FindAllSubmatch(at.SliceBytes(t.files.texts[at.Filename]), -1) {
 		if name := string(mention[1]); slices.Contains(t.project.Unset, name) && !slices.Contains(names, name) {
@@ -102,6 +118,6 @@ func (t *testCompiler) gap(at hcl.Range) *hcl.Diagnostic {
 	if which == "" {
 		which = strings.Join(t.project.Unset, " or ")
 	}
-	return newError(at, "Missing parameter value", fmt.Sprintf("The test %q depends on this, and so needs a value for %s. "+
+	return newError(at, missingForTest, fmt.Sprintf("The test %q depends on this, and so needs a value for %s. "+
 		"Set it in the test's parameters, or pass --env or --param.", t.declared.name, which))
 }

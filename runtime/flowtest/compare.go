@@ -32,7 +32,7 @@ func differences(path string, want, got any) (found []string) {
 		}
 	}
 	wantText, gotText := show(want), show(got)
-	if kindOf(want) != kindOf(got) && want != nil && got != nil {
+	if kindOf(want) != kindOf(got) && kindOf(want) != "" && kindOf(got) != "" {
 		wantText, gotText = kindOf(want)+wantText, kindOf(got)+gotText
 	}
 	return []string{fmt.Sprintf("%s is %s, want %s", path, gotText, wantText)}

@@ -26,10 +26,8 @@ type destination struct {
 	rehearser component.Rehearser // or nil
 	mocks     []*mock
 
-	// rendered holds the templates' texts for each FlowFile, from its first attempt.
-	rendered []map[string]string
-	lastSeen component.ID
-	claims   map[string]int
+	// claims counts the FlowFiles that took each of the rehearser's claims.
+	claims map[string]int
 }
 
 type mock struct {
@@ -64,7 +62,7 @@ func newDestination(r *rig, p *graph.Processor, spec *schema.Spec) *destination 
 
 func (s *destination) Deliver(_ context.Context, d component.Delivery, batch []*component.FlowFile) error {
 	for _, f := range batch {
-		claim, fault := s.prepare(d, f)
+		claim, fault := s.rehearse(d.Env(f, nil))
 		if fault == nil {
 			fault = s.respond(d.Env(f, nil), false)
 		}
@@ -73,7 +71,6 @@ func (s *destination) Deliver(_ context.Context, d component.Delivery, batch []*
 		}
 		if fault == nil {
 			s.claims[claim]++
-			s.lastSeen = component.ID{}
 			d.Done(f, "")
 			continue
 		}
@@ -81,31 +78,31 @@ func (s *destination) Deliver(_ context.Context, d component.Delivery, batch []*
 		if class, _ := component.Classify(fault); class != component.ClassBadData {
 			break
 		}
-		s.lastSeen = component.ID{}
 	}
 	return nil
 }
 
-func (s *destination) prepare(d component.Delivery, f *component.FlowFile) (claim string, fault error) {
-	texts := map[string]string{}
+func (s *destination) rehearse(env *expression.Env) (claim string, err error) {
+	if s.rehearser != nil {
+		claim, err = s.rehearser.Rehearse(env)
+	}
+	if err == nil {
+		_, err = s.render(env)
+	}
+	return claim, err
+}
+
+// render returns the text of each template that has one, and the first error.
+func (s *destination) render(env *expression.Env) (texts map[string]string, fault error) {
+	texts = map[string]string{}
 	for _, template := range s.templates {
-		if text, err := template.Value.Text(d.Env(f, nil)); err == nil {
+		if text, err := template.Value.Text(env); err == nil {
 			texts[template.Key] = text
 		} else if fault == nil {
 			fault = fmt.Errorf("%s: %w", template.Key, err)
 		}
 	}
-	if s.lastSeen != f.ID {
-		s.lastSeen, s.rendered = f.ID, append(s.rendered, texts)
-	}
-	if s.rehearser == nil {
-		return "", fault
-	}
-	claim, err := s.rehearser.Rehearse(d.Env(f, nil))
-	if err != nil { // in the real destination's words
-		return "", err
-	}
-	return claim, fault
+	return texts, fault
 }
 
 // respond returns the fault of the first mock that applies, among those for records or those for FlowFiles.

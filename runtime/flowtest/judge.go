@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/weir/weir/lang/config"
+	"github.com/weir/weir/lang/expression"
 	"github.com/weir/weir/lang/graph"
 	"github.com/weir/weir/lang/schema"
 	"github.com/weir/weir/lang/value"
@@ -74,14 +75,13 @@ func (v *verdict) check() {
 		v.checkRecords()
 	}
 	if v.Attributes != nil {
-		var all []map[string]string
-		for _, f := range v.files {
-			all = append(all, f.attributes)
-		}
-		v.checkTexts("attributes", v.Attributes, all)
+		v.checkTexts("attributes", v.Attributes, func(f *flowFile) map[string]string { return f.Attrs.Map() })
 	}
-	if stub := v.stubs[v.Processor]; v.Properties != nil && stub != nil {
-		v.checkTexts("properties", v.Properties, stub.rendered)
+	if v.Properties != nil {
+		v.checkTexts("properties", v.Properties, func(f *flowFile) map[string]string {
+			texts, _ := v.stubs[v.Processor].render(&expression.Env{FlowFile: f, Now: v.clock()}) // one that fails is missing
+			return texts
+		})
 	}
 	if v.Content != nil {
 		v.checkContent()
@@ -115,7 +115,7 @@ func (v *verdict) checkRecords() {
 	switch lines := v.compareObjects("record", v.Records, got); {
 	case lines == nil:
 	case len(got) != len(v.Records):
-		v.fail(lines, "got %s, want %d", english.Plural(len(got), "record", ""), len(v.Records))
+		v.fail(lines, "got %s, want %s", english.Plural(len(got), "record", ""), english.Plural(len(v.Records), "record", ""))
 	default:
 		v.fail(lines, "the records differ")
 	}
@@ -138,10 +138,10 @@ func objectOf(texts map[string]string) *value.Object {
 	return object
 }
 
-func (v *verdict) checkTexts(argument string, want *config.PerFlowFile[*value.Object], all []map[string]string) {
-	got, wanted := make([]*value.Object, len(all)), want.Values
-	for i, texts := range all {
-		got[i] = objectOf(texts)
+func (v *verdict) checkTexts(argument string, want *config.PerFlowFile[*value.Object], textsOf func(*flowFile) map[string]string) {
+	got, wanted := make([]*value.Object, len(v.files)), want.Values
+	for i, f := range v.files {
+		got[i] = objectOf(textsOf(f))
 	}
 	if !want.IsList {
 		wanted = slices.Repeat(wanted, max(len(got), 1))

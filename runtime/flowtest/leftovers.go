@@ -100,7 +100,7 @@ func (r *rig) traffic() (all []Traffic) {
 // describe gives a line for each of the first FlowFiles, and another for the reason why it failed.
 func (r *rig) describe(files []*flowFile) (lines []string) {
 	for i, f := range files[:min(len(files), maxLines)] {
-		attributes := maps.Clone(f.attributes)
+		attributes := f.Attrs.Map()
 		delete(attributes, component.AttrErrorMessage)
 		content := show(string(f.content))
 		if f.isRecords {
@@ -111,7 +111,7 @@ func (r *rig) describe(files []*flowFile) (lines []string) {
 		if len(attributes) > 0 {
 			lines = append(lines, "  attributes: "+show(objectOf(attributes)))
 		}
-		if message := f.attributes[component.AttrErrorMessage]; message != "" {
+		if message, failed := f.Attribute(component.AttrErrorMessage); failed {
 			lines = append(lines, "  error: "+message)
 		}
 	}

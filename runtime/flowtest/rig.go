@@ -60,16 +60,13 @@ func newRig(test *config.Test, definitions []component.Definition) *rig {
 		test: test, processors: map[graph.Address]*graph.Processor{}, readers: map[graph.Connection][]graph.Address{},
 		formats: map[graph.Address]record.Format{}, taps: map[graph.Connection]*tap{}, stubs: map[graph.Address]*destination{},
 		entries: map[graph.Address]graph.Address{}, status: map[graph.Address]engine.ProcessorStatus{},
-		graph: &graph.Graph{
-			Project:  test.Graph.Project,
-			Services: append(slices.Clone(test.Graph.Services), &graph.Service{Address: jsonLines, Type: "jsonl"}),
-		},
+		graph: &graph.Graph{Project: test.Graph.Project, Services: test.Graph.Services},
 	}
 	specs := map[string]*schema.Spec{}
 	for _, definition := range definitions {
 		switch spec := definition.Spec; spec.Role {
 		case schema.Format:
-			r.definitions = append(r.definitions, r.keepingFormat(definition))
+			r.definitions = append(r.definitions, definition)
 		case schema.Transform:
 			r.definitions, specs[spec.Type] = append(r.definitions, definition), spec
 		case schema.Destination:
@@ -91,13 +88,32 @@ func newRig(test *config.Test, definitions []component.Definition) *rig {
 	return r
 }
 
-// keepingFormat lets the judge read and write with the very formats that the flow has.
-func (r *rig) keepingFormat(definition component.Definition) component.Definition {
-	return component.Definition{Spec: definition.Spec, Build: func(config any, setup component.Setup) (any, error) {
-		instance, err := definition.Build(config, setup)
-		r.formats[graph.Address(setup.Address)], _ = instance.(record.Format)
-		return instance, err
-	}}
+// buildFormats gives the judge the flow's formats, to read and write with.
+func (r *rig) buildFormats() error {
+	for _, s := range append(slices.Clone(r.graph.Services), &graph.Service{Address: jsonLines, Type: "jsonl"}) {
+		for _, definition := range r.definitions {
+			if definition.Spec.Role != schema.Format || definition.Spec.Type != s.Type {
+				continue
+			}
+			var instance any
+			settings, err := definition.Spec.Decode(s.Properties, schema.Bindings{Scope: schema.ServiceScope(s)})
+			if err == nil {
+				instance, err = definition.Build(settings, component.Setup{Address: string(s.Address)})
+			}
+			if err != nil {
+				return fmt.Errorf("%s: %w", s.Address, err)
+			}
+			r.formats[s.Address] = instance.(record.Format)
+		}
+	}
+	return nil
+}
+
+func (r *rig) clock() func() time.Time {
+	if r.test.Now.IsZero() {
+		return time.Now
+	}
+	return func() time.Time { return r.test.Now }
 }
 
 // add puts a processor into the graph, without what depends on time or room. Spec is nil for a source.
@@ -157,6 +173,9 @@ func nameOf(c graph.Connection) string { return string(c.Processor.Child(c.Relat
 // run starts the engine until nothing moves any more. A single run gives up on a destination
 // that is down and on a retry loop, where a server would go on.
 func (r *rig) run(ctx context.Context) (err error) {
+	if err := r.buildFormats(); err != nil {
+		return err
+	}
 	store, err := repos.Open(repos.Options{Dir: "data", FS: vfs.NewMem(), Log: zerolog.Nop()})
 	if err != nil {
 		return err
@@ -174,13 +193,10 @@ func (r *rig) run(ctx context.Context) (err error) {
 
 func (r *rig) runOnce(ctx context.Context, store *repos.Store) (waiting bool, err error) {
 	options := engine.Options{
-		Definitions: r.definitions, Log: zerolog.Nop(), Once: true,
+		Definitions: r.definitions, Log: zerolog.Nop(), Once: true, Now: r.clock(),
 		Secret: func(reference string) (string, error) {
 			return "", fmt.Errorf("a test does not resolve the secret %s; give the value in the test's parameters", reference)
 		},
-	}
-	if !r.test.Now.IsZero() {
-		options.Now = func() time.Time { return r.test.Now }
 	}
 	e, err := engine.New(store, r.graph, options)
 	if err != nil {

@@ -24,12 +24,16 @@ var tapQueue = graph.Queue{MaxCount: 100, MaxSize: 16 << 20, Order: graph.FirstI
 
 // flowFile is a FlowFile as a tap saw it.
 type flowFile struct {
-	on         graph.Connection
-	attributes map[string]string
-	isRecords  bool
-	content    []byte
-	batches    []record.Batch
+	component.FlowFile // without its content, which lies in the store
+	size               int64
+	on                 graph.Connection
+	isRecords          bool
+	content            []byte
+	batches            []record.Batch
 }
+
+// Size is what flowfile.size reads.
+func (f *flowFile) Size() int64 { return f.size }
 
 func (f *flowFile) recordCount() (count int) {
 	for _, batch := range f.batches {
@@ -54,7 +58,7 @@ func (t *tap) Deliver(_ context.Context, d component.Delivery, batch []*componen
 		if err != nil {
 			t.abort(fmt.Errorf("%s: %w", nameOf(t.on), err))
 		}
-		if err := t.keep(seen, f.Size()); err != nil {
+		if err := t.keep(seen); err != nil {
 			d.Fail(f, component.Unavailable(err))
 			return nil
 		}
@@ -64,7 +68,8 @@ func (t *tap) Deliver(_ context.Context, d component.Delivery, batch []*componen
 }
 
 func (t *tap) copyOf(in component.Input, f *component.FlowFile) (seen *flowFile, err error) {
-	seen = &flowFile{on: t.on, attributes: f.Attrs.Map(), isRecords: f.Content.IsRecords()}
+	seen = &flowFile{FlowFile: *f, size: f.Size(), on: t.on, isRecords: f.Content.IsRecords()}
+	seen.Content = component.Content{}
 	if !seen.isRecords {
 		seen.content, err = io.ReadAll(f.Content.Open())
 		return seen, err
@@ -79,7 +84,7 @@ func (t *tap) copyOf(in component.Input, f *component.FlowFile) (seen *flowFile,
 }
 
 // keep returns an error once the run has to end.
-func (t *tap) keep(f *flowFile, size int64) error {
+func (t *tap) keep(f *flowFile) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.fatal != nil {
@@ -88,15 +93,16 @@ func (t *tap) keep(f *flowFile, size int64) error {
 	if len(t.files) == 0 {
 		t.inLoop, t.beforeLoops = t.locate(t.on)
 	}
-	t.files, t.size = append(t.files, f), t.size+size
+	t.files, t.size = append(t.files, f), t.size+f.size
 	if t.moves++; !t.inLoop {
 		if t.beforeLoops {
-			t.entered, t.enteredSize = t.entered+1, t.enteredSize+size
+			t.entered, t.enteredSize = t.entered+1, t.enteredSize+f.size
 		}
 		return nil
 	}
-	failures, _ := strconv.Atoi(f.attributes[component.AttrErrorCount])
-	if message := f.attributes[component.AttrErrorMessage]; failures > loopRounds && len(t.files) > loopRounds {
+	count, _ := f.Attribute(component.AttrErrorCount)
+	if failures, _ := strconv.Atoi(count); failures > loopRounds && len(t.files) > loopRounds {
+		message, _ := f.Attribute(component.AttrErrorMessage)
 		t.fatal = fmt.Errorf("the flow loops without end: a FlowFile has come round %s more than %d times, each time with: %s", nameOf(t.on), loopRounds, message)
 	} else if len(t.files) > loopAllowance+loopRounds*t.entered || t.size > loopBytes+loopRounds*t.enteredSize {
 		t.fatal = fmt.Errorf("the flow loops without end: data keeps coming round %s", nameOf(t.on))
