@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -56,5 +57,7 @@ func (f *connectFlags) target(cmd *cobra.Command) (project string, server deploy
 
 func holdsProject(dir string) bool {
 	entries, _ := os.ReadDir(dir) // one that cannot be read holds none
-	return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return !e.IsDir() && source.IsProjectFile(e.Name()) })
+	return slices.ContainsFunc(entries, func(e os.DirEntry) bool {
+		return !e.IsDir() && source.IsProjectFile(e.Name()) && !configuresServer(filepath.Join(dir, e.Name()))
+	})
 }

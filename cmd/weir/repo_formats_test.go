@@ -92,7 +92,7 @@ func requireFixtureDelivers(t *testing.T, dir string) {
 		"out/small.jsonl":   `{"n":2}` + "\n" + `{"n":6}` + "\n",
 		"out/large.jsonl":   strings.Repeat(`{"n":42,"text":"the same"}`+"\n", largeRows),
 		"down/sorted.jsonl": numberedLines(`{"n":%d}`, 4)[len(`{"n":0}`+"\n"):],
-		"down/replanned": "n\n2\n3\n1\n", // its intent says that nothing was written at the old path
+		"down/replanned":    "n\n2\n3\n1\n", // its intent says that nothing was written at the old path
 	} {
 		require.True(t, want == readText(t, dir, name), name)
 	}

@@ -102,3 +102,9 @@ func printAccess(w io.Writer, access node.Access) {
 	}
 	fmt.Fprint(w, lines)
 }
+
+// configuresServer tells a server's configuration from a file of a project.
+func configuresServer(path string) bool {
+	_, reports := serverconfig.Read(path)
+	return len(reports) == 0
+}
