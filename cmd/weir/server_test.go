@@ -284,3 +284,34 @@ func (o *operator) status() (status control.Status) {
 	require.NoError(o.t, json.Unmarshal([]byte(o.ok("status", "--format", "json")), &status))
 	return status
 }
+
+func TestServerPullsCommitsAndReportsOneThatItRefuses(t *testing.T) {
+	if _, err := exec.LookPath("git"); err != nil {
+		t.Skip("this needs git")
+	}
+	o := newOperator(t, map[string]string{"in/a": "a", "server.hcl": `
+listen = "127.0.0.1:0"
+
+pull "plant" {
+  repository = "flows"
+  dir        = "plant"
+  every      = "100ms"
+}`})
+	commit := func(project string) {
+		o.write("flows/plant/main.hcl", project)
+		out, err := o.command("sh", "-c", "cd flows && git init -q && git add . && git -c user.name=test -c user.email=test@localhost -c commit.gpgsign=false commit -qm change").CombinedOutput()
+		require.NoError(t, err, "%s", out)
+	}
+	commit(strings.Replace(inboxProject, "put_file", "put_fil", 1))
+	require.Contains(t, o.ok("server", "--config", "server.hcl", "--check"), `"every": "100ms"`)
+	require.NoDirExists(t, filepath.Join(o.dir, "weir-data"))
+	o.start("server", "--config", "server.hcl")
+	o.eventually("the refusal shows", func() bool { return strings.Contains(o.status().Pull.Problem, "put_fil") })
+	require.Contains(t, o.ok("status"), "has no revision yet")
+
+	commit(inboxProject)
+	o.eventually("the commit runs", func() bool { return o.read("out/a") == "a" && o.status().Pull.Problem == "" })
+	status := o.status()
+	require.Equal(t, status.Pull.Commit, status.Revision.Source.Commit)
+	require.NoError(t, o.stop(syscall.SIGTERM))
+}

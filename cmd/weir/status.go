@@ -59,6 +59,9 @@ func narrow(status *engine.Status, to graph.Address) error {
 
 func revisionLine(status *control.Status) string {
 	r := status.Revision
+	if r.Number == 0 {
+		return printable("Project "+status.Project) + " has no revision yet.\n"
+	}
 	line := fmt.Sprintf("Project %s is at revision %d", status.Project, r.Number)
 	if commit := commitOf(r.Source); commit != "" {
 		line += ", commit " + commit

@@ -39,13 +39,19 @@ func Serve(ctx context.Context, o ServerOptions) (err error) {
 	}
 	defer func() { err = errors.Join(err, n.Close()) }()
 
-	access, err := listener.Start(ctx, n.Member, c.DataDir, api.Backend{Control: n.Control, Log: n.Log, Version: o.Version})
+	service, err := newPulling(n, c, o.Node.Definitions)
+	if err != nil {
+		return err
+	}
+	access, err := listener.Start(ctx, n.Member, c.DataDir, api.Backend{Control: service, Log: n.Log, Version: o.Version})
 	if err != nil {
 		return unlessStopped(ctx, err)
 	}
 	n.Log.Info().Str("node", c.Node).Str("api", access.URL).Str("data_dir", c.DataDir).Str("work_dir", c.WorkDir).Msg("the server is ready")
 	o.Ready(access)
-	if err = listener.Around(ctx, n.Run); err == nil {
+	stopFollowing := service.follow(ctx)
+	err = listener.Around(ctx, n.Run)
+	if stopFollowing(); err == nil {
 		n.Log.Info().Msg("the server has stopped")
 	}
 	return err

@@ -14,13 +14,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/weir/weir/lang/config"
+	"github.com/weir/weir/lang/source"
 	"github.com/weir/weir/repos"
 	"github.com/weir/weir/runtime/api/wire"
+	"github.com/weir/weir/runtime/pull"
 )
 
 // Config is a server's settings, with paths that no longer depend on the file's place.
@@ -31,7 +32,8 @@ type Config struct {
 	TLS *TLS
 	// Store has the directories and budgets of the repositories.
 	Store repos.Options
-	Pulls []Pull
+	// Pulls have no CacheDir yet.
+	Pulls []pull.Config
 }
 
 // TLS is the API's certificate: the one in the files, or else one that the cluster issues
@@ -39,12 +41,6 @@ type Config struct {
 type TLS struct {
 	CertFile, KeyFile string
 	Names             []string
-}
-
-// Pull is a repository that the server follows for a project. Unset fields are zero.
-type Pull struct {
-	Project, Repository, Ref, Dir, Environment string
-	Every                                      time.Duration
 }
 
 // Default returns the settings of a server without a file, whose paths start at dir.
@@ -73,10 +69,10 @@ func Read(path string) (Config, []config.Report) {
 	return c, config.Files{path: withoutPasswords(text)}.Reports(r.diags)
 }
 
-// withoutPasswords hides the credentials in URLs from excerpts.
+// withoutPasswords hides from excerpts the URLs that may hold credentials.
 func withoutPasswords(text []byte) []byte {
-	return regexp.MustCompile(`://\S+@`).ReplaceAllFunc(text, func(found []byte) []byte {
-		return slices.Concat([]byte("://"), bytes.Repeat([]byte("*"), len(found)-len("://@")), []byte("@"))
+	return regexp.MustCompile(`://[^\s"]*[@?][^\s"]*`).ReplaceAllFunc(text, func(found []byte) []byte {
+		return slices.Concat([]byte("://"), bytes.Repeat([]byte("*"), len(found)-len("://")))
 	})
 }
 
@@ -123,14 +119,14 @@ func (r *reader) repositories(b *hcl.Block) (o repos.Options) {
 	return o
 }
 
-func (r *reader) pull(b *hcl.Block) Pull {
-	p := Pull{Project: b.Labels[0]}
-	if p.Project == "" {
-		r.errorf(b.LabelRanges[0], "Missing project", "The label is the name in the project block of the project to follow.")
+func (r *reader) pull(b *hcl.Block) pull.Config {
+	p := pull.Config{Project: b.Labels[0]}
+	if !regexp.MustCompile(`^[\w-]+$`).MatchString(p.Project) {
+		r.errorf(b.LabelRanges[0], "Invalid project name", "The label is the name in the project block of the project to follow.")
 	}
 	given := r.section(b.Body, arguments{
-		"repository":  checked(&p.Repository, nil),
-		"ref":         checked(&p.Ref, nil),
+		"repository":  r.repository(&p.Repository),
+		"ref":         checked(&p.Ref, source.CheckRef),
 		"dir":         checked(&p.Dir, checkInside),
 		"environment": checked(&p.Environment, nil),
 		"every":       duration(&p.Every),
@@ -138,11 +134,18 @@ func (r *reader) pull(b *hcl.Block) Pull {
 	if given["repository"] == nil {
 		r.errorf(b.DefRange, "Missing required argument", "A pull block needs a repository: a Git URL, or a path.")
 	}
-	// As in Git, a colon before the first slash makes it a remote.
-	if first, _, _ := strings.Cut(p.Repository, "/"); !strings.Contains(first, ":") {
-		p.Repository = r.resolve(p.Repository)
-	}
 	return p
+}
+
+func (r *reader) repository(to *string) setter {
+	return text(func(s string) error {
+		// As in Git, a colon before the first slash makes it a remote.
+		if first, _, _ := strings.Cut(s, "/"); !strings.Contains(first, ":") {
+			s = r.resolve(s)
+		}
+		*to = s
+		return source.CheckURL(s)
+	})
 }
 
 // CheckListen says why a server cannot listen on an address.

@@ -15,6 +15,7 @@ import (
 	"github.com/weir/weir/repos"
 	"github.com/weir/weir/repos/provenance"
 	"github.com/weir/weir/runtime/node/serverconfig"
+	"github.com/weir/weir/runtime/pull"
 )
 
 const whole = `
@@ -64,7 +65,7 @@ func TestEverySettingHoweverTheFileWasSaved(t *testing.T) {
 				Dirs:         repos.Dirs{repos.FlowFile: "", repos.Content: filepath.Join(dir, "../big"), repos.Provenance: ""},
 				ReserveBytes: 1 << 30, ReplayBytes: 1, Provenance: provenance.Retention{Bytes: 5e9, Age: 7 * 24 * time.Hour},
 			},
-			Pulls: []serverconfig.Pull{
+			Pulls: []pull.Config{
 				{Project: "plant", Repository: "git@git.example:flows.git", Ref: "main", Dir: "plant", Environment: "prod", Every: 30 * time.Second},
 				{Project: "near", Repository: filepath.Join(dir, "flows")},
 			},
@@ -77,25 +78,27 @@ func TestEverySettingHoweverTheFileWasSaved(t *testing.T) {
 
 func TestMistakesAreShownWhereTheyAre(t *testing.T) {
 	for text, want := range map[string]string{
-		`datadir = "d"`:                                    `Did you mean "data_dir"?`,
-		`storage {}`:                                       "Choose from: data_dir, listen",
-		`listen = 7470`:                                    "is not HOST:PORT",
-		`listen = "https://a:7470"`:                        "is not HOST:PORT",
-		`data_dir = ""`:                                    "is empty",
-		`data_dir = "~/weir"`:                              "only a shell",
-		`data_dir = weir`:                                  "in quotes",
-		`data_dir = null`:                                  "needs text",
-		`node = "a/b"`:                                     "cannot name a node",
-		`tls { cert_file = "c" }`:                          "Set both",
-		`tls { names = "a" }`:                              "needs a list",
-		`tls { names = ["a:7470"] }`:                       "scheme and port",
-		`tls { names = [null] }`:                           "needs text",
-		`repositories { reserve = "1KB" }`:                 "the least is 8MiB",
-		`repositories { provenance_age = 30 }`:             "not a duration",
-		`repositories { provenance_age = "0s" }`:           "the least",
-		`pull "p" {}`:                                      "needs a repository",
-		`pull { repository = "https://u:hunter2@a/b" }`:    "Missing project",
-		`pull "p" { repository = "https://u:hunter2@a/b }`: "string",
+		`datadir = "d"`:                          `Did you mean "data_dir"?`,
+		`storage {}`:                             "Choose from: data_dir, listen",
+		`listen = 7470`:                          "is not HOST:PORT",
+		`listen = "https://a:7470"`:              "is not HOST:PORT",
+		`data_dir = ""`:                          "is empty",
+		`data_dir = "~/weir"`:                    "only a shell",
+		`data_dir = weir`:                        "in quotes",
+		`data_dir = null`:                        "needs text",
+		`node = "a/b"`:                           "cannot name a node",
+		`tls { cert_file = "c" }`:                "Set both",
+		`tls { names = "a" }`:                    "needs a list",
+		`tls { names = ["a:7470"] }`:             "scheme and port",
+		`tls { names = [null] }`:                 "needs text",
+		`repositories { reserve = "1KB" }`:       "the least is 8MiB",
+		`repositories { provenance_age = 30 }`:   "not a duration",
+		`repositories { provenance_age = "0s" }`: "the least",
+		`pull "p" { repository = "https://a/b?token=hunter2" }`: "takes no query",
+		`pull "a/b" { repository = "r" }`:                       "Invalid project name",
+		`pull "p" {}`:                                           "needs a repository",
+		`pull { repository = "https://u:hunter2@a/b" }`:         "Missing project",
+		`pull "p" { repository = "https://u:hunter2@a/b }`:      "string",
 	} {
 		_, reports := read(t, t.TempDir(), "\n"+text+"\n")
 		require.NotEmpty(t, reports, text)
@@ -121,4 +124,14 @@ func TestMangledFileIsReadOrReported(t *testing.T) {
 			require.NoError(t, serverconfig.CheckListen(c.Listen))
 		}
 	})
+}
+
+func TestExampleOfTheManualIsValid(t *testing.T) {
+	page, err := os.ReadFile("../../../docs/server.md")
+	require.NoError(t, err)
+	_, example, _ := strings.Cut(string(page), "```hcl")
+	example, _, _ = strings.Cut(example, "```")
+	c, reports := read(t, t.TempDir(), example)
+	require.Empty(t, reports)
+	require.Len(t, c.Pulls, 1)
 }

@@ -4,6 +4,7 @@ import (
 	"maps"
 
 	"github.com/weir/weir/lang/schema"
+	"github.com/weir/weir/lang/source"
 	"github.com/weir/weir/repos"
 )
 
@@ -27,7 +28,7 @@ func (c Config) Describe() map[string]any {
 	pulls := object{}
 	for _, p := range c.Pulls {
 		pulls[p.Project] = withoutZeros(object{
-			"repository": string(withoutPasswords([]byte(p.Repository))), "ref": p.Ref, "dir": p.Dir, "environment": p.Environment, "every": p.Every.String(),
+			"repository": source.Redact(p.Repository), "ref": p.Ref, "dir": p.Dir, "environment": p.Environment, "every": p.Every.String(),
 		})
 	}
 	all["pull"] = pulls
