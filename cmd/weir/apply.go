@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/weir/weir/cmd/internal/deploy"
+	"github.com/weir/weir/cmd/internal/rollout"
 	"github.com/weir/weir/lang/plan"
 	"github.com/weir/weir/runtime/control"
 )
@@ -59,7 +59,7 @@ func (f *applyFlags) orOut(cmd *cobra.Command) *applyFlags {
 }
 
 func (f *applyFlags) saved(cmd *cobra.Command, path string) error {
-	planned, err := deploy.Open(path)
+	planned, err := rollout.Open(path)
 	if err != nil {
 		return err
 	}
@@ -77,7 +77,7 @@ func (f *applyFlags) saved(cmd *cobra.Command, path string) error {
 }
 
 // apply shows a plan, asks, and applies it against the revision that was shown.
-func (f *applyFlags) apply(cmd *cobra.Command, service control.Service, address string, planned *deploy.Planned) error {
+func (f *applyFlags) apply(cmd *cobra.Command, service control.Service, address string, planned *rollout.Planned) error {
 	p := planned.Plan
 	if f.out != "" {
 		return showAndSave(cmd, f.format, planned, f.out)

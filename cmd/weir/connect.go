@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/weir/weir/cmd/internal/deploy"
+	"github.com/weir/weir/cmd/internal/rollout"
 	"github.com/weir/weir/lang/config"
 	"github.com/weir/weir/lang/source"
 	"github.com/weir/weir/runtime/api/client"
@@ -39,7 +39,7 @@ func (f *connectFlags) connect(cmd *cobra.Command) (*client.Client, error) {
 }
 
 // target reads the project's name and its server. Outside a project both are zero.
-func (f *connectFlags) target(cmd *cobra.Command) (project string, server deploy.Server, err error) {
+func (f *connectFlags) target(cmd *cobra.Command) (project string, server rollout.Server, err error) {
 	if f.dir == "" && !holdsProject(".") {
 		if f.environment != "" {
 			err = errors.New("environments are read from a project, and the current directory holds none; pass --dir")
@@ -52,7 +52,7 @@ func (f *connectFlags) target(cmd *cobra.Command) (project string, server deploy
 		printReports(cmd.ErrOrStderr(), target.Files.Reports(diags))
 		return "", server, errReported
 	}
-	return target.Project, deploy.ServerOf(target.Environment, dir), nil
+	return target.Project, rollout.ServerOf(target.Environment, dir), nil
 }
 
 func holdsProject(dir string) bool {

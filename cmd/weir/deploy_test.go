@@ -38,7 +38,7 @@ func TestDeployments(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"server": scriptServer, "await": scriptAwait, "replace": scriptReplace, "capture": scriptCapture,
+			"server": scriptServer, "await": scriptAwaitOutput, "replace": scriptReplace, "capture": scriptCapture,
 			"freeport": scriptFreePort, "post": scriptPost,
 		},
 	})
@@ -64,7 +64,7 @@ func serveIn(dir string, env ...string) (*loopbackServer, error) {
 		return nil, err
 	}
 	defer log.Close()
-	process := exec.Command("weir", "server", "--data-dir", "data", "--listen", "127.0.0.1:0", "--cluster-listen", "127.0.0.1:0", "--log-level", "debug")
+	process := exec.Command("weir", "server", "--data-dir", "data", "--listen", "127.0.0.1:0", "--log-level", "debug")
 	process.Dir, process.Env, process.Stdout, process.Stderr = dir, append(os.Environ(), env...), log, log
 	if err := process.Start(); err != nil {
 		return nil, err
@@ -114,8 +114,8 @@ func scriptServer(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
-// scriptAwait is "await REGEXP COMMAND...". It repeats the command until its output matches.
-func scriptAwait(ts *testscript.TestScript, _ bool, args []string) {
+// scriptAwaitOutput is "await REGEXP COMMAND...". It repeats the command until its output matches.
+func scriptAwaitOutput(ts *testscript.TestScript, _ bool, args []string) {
 	wanted := regexp.MustCompile("(?m)" + args[0])
 	for started := time.Now(); ts.Exec(args[1], args[2:]...) != nil || !wanted.MatchString(ts.ReadFile("stdout")); {
 		if time.Since(started) > hangLimit {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/weir/weir/cmd/internal/deploy"
+	"github.com/weir/weir/cmd/internal/rollout"
 	"github.com/weir/weir/lang/plan"
 	"github.com/weir/weir/runtime/api/client"
 )
@@ -55,12 +55,12 @@ func addProposalFlags(cmd *cobra.Command) *proposalFlags {
 }
 
 // plan compiles the project in dir, and has its server plan it.
-func (f *proposalFlags) plan(cmd *cobra.Command, dir string) (*deploy.Planned, *client.Client, error) {
+func (f *proposalFlags) plan(cmd *cobra.Command, dir string) (*rollout.Planned, *client.Client, error) {
 	opts, err := f.options()
 	if err != nil {
 		return nil, nil, err
 	}
-	compiled, err := deploy.Compile(cmd.Context(), dir, f.ref, opts)
+	compiled, err := rollout.Compile(cmd.Context(), dir, f.ref, opts)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -75,11 +75,11 @@ func (f *proposalFlags) plan(cmd *cobra.Command, dir string) (*deploy.Planned, *
 	if err != nil {
 		return nil, nil, err
 	}
-	return deploy.NewPlanned(compiled.Server, compiled.Proposal, p), server, nil
+	return rollout.NewPlanned(compiled.Server, compiled.Proposal, p), server, nil
 }
 
 // showAndSave saves the plan too if path is set. It fails if the plan cannot be applied.
-func showAndSave(cmd *cobra.Command, format *formatFlag, planned *deploy.Planned, path string) error {
+func showAndSave(cmd *cobra.Command, format *formatFlag, planned *rollout.Planned, path string) error {
 	if err := printPlan(cmd.OutOrStdout(), format.name, planned.Plan); err != nil {
 		return err
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/weir/weir/cmd/internal/deploy"
+	"github.com/weir/weir/cmd/internal/rollout"
 )
 
 type promoteCommand struct {
@@ -53,11 +53,11 @@ func (c *promoteCommand) run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	first, second, err := deploy.ConnectBoth(from, to)
+	first, second, err := rollout.ConnectBoth(from, to)
 	if err != nil {
 		return err
 	}
-	promotion := deploy.Promotion{Project: project, Dir: cmp.Or(c.dir, "."), From: first, FromName: c.from, OnlyRef: c.ref, Options: opts}
+	promotion := rollout.Promotion{Project: project, Dir: cmp.Or(c.dir, "."), From: first, FromName: c.from, OnlyRef: c.ref, Options: opts}
 	compiled, running, err := promotion.Compile(cmd.Context())
 	if err != nil {
 		return err
@@ -70,5 +70,5 @@ func (c *promoteCommand) run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", to.Environment, err)
 	}
-	return c.applying.apply(cmd, second, second.Address(), deploy.NewPlanned(to, compiled.Proposal, p))
+	return c.applying.apply(cmd, second, second.Address(), rollout.NewPlanned(to, compiled.Proposal, p))
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/weir/weir/cmd/internal/deploy"
+	"github.com/weir/weir/cmd/internal/rollout"
 	"github.com/weir/weir/lang/plan"
 	"github.com/weir/weir/runtime/control"
 )
@@ -38,14 +38,14 @@ and the data of a processor that goes away is parked.`,
 		if err != nil {
 			return err
 		}
-		return applying.apply(cmd, s, s.where, deploy.NewPlanned(s.server, control.Proposal{RollbackTo: p.RollbackTo}, p))
+		return applying.apply(cmd, s, s.where, rollout.NewPlanned(s.server, control.Proposal{RollbackTo: p.RollbackTo}, p))
 	})
 	return cmd
 }
 
 func planRollback(s *session, args []string) (*plan.Plan, error) {
 	if len(args) == 0 {
-		return deploy.PlanRollback(s.ctx, s, s.project)
+		return rollout.PlanRollback(s.ctx, s, s.project)
 	}
 	number, err := strconv.ParseUint(args[0], 10, 64)
 	if err != nil || number == 0 {

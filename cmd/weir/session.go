@@ -12,8 +12,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/weir/weir/cmd/internal/deploy"
+	"github.com/weir/weir/cmd/internal/rollout"
+	"github.com/weir/weir/repos/disk"
+	"github.com/weir/weir/runtime/builtin"
 	"github.com/weir/weir/runtime/control"
+	"github.com/weir/weir/runtime/node"
 )
 
 // session is one project on a server, or in the data directory of a finished run.
@@ -22,7 +25,7 @@ type session struct {
 	io.Closer
 	ctx     context.Context
 	project string
-	server  deploy.Server
+	server  rollout.Server
 	// where is the server's address, or the directory.
 	where string
 	// stopped says that this is a data directory, where nothing runs.
@@ -131,6 +134,13 @@ func isDirectory(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-func openDataDir(context.Context, string) (control.Service, io.Closer, error) {
-	return nil, nil, errors.New("reading a data directory is not supported yet")
+func openDataDir(ctx context.Context, dir string) (control.Service, io.Closer, error) {
+	n, err := node.OpenStopped(ctx, dir, builtin.Definitions())
+	if errors.Is(err, disk.ErrInUse) {
+		return nil, nil, fmt.Errorf("%s is in use by a running weir; wait until it ends, or ask it through its API: "+
+			"set WEIR_ADDR and WEIR_TOKEN to what weir server or weir run --listen prints", dir)
+	} else if err != nil {
+		return nil, nil, err
+	}
+	return n.Control, n, nil
 }

@@ -19,6 +19,9 @@ import (
 // The version is in a file's name, so that it cannot be half written.
 const formatPrefix = "weir-format-"
 
+// ErrInUse is the error of a directory that is locked.
+var ErrInUse = errors.New("in use by another weir process")
+
 // Claim makes a directory if need be, locks it, and checks that its format is version.
 func Claim(files vfs.FS, dir string, version int) (io.Closer, error) {
 	lock, err := Lock(files, dir)
@@ -40,7 +43,7 @@ func Lock(files vfs.FS, dir string) (io.Closer, error) {
 	if _, cannotOpen := errors.AsType[*fs.PathError](err); cannotOpen {
 		return nil, err
 	} else if err != nil {
-		return nil, fmt.Errorf("%s is in use by another weir process; stop that one, or choose another data directory", dir)
+		return nil, fmt.Errorf("%s is %w; stop that one, or choose another data directory", dir, ErrInUse)
 	}
 	return lock, nil
 }

@@ -1,6 +1,6 @@
-// Package deploy is the client's side of a deployment: which server an environment stands
+// Package rollout is the client's side of a deployment: which server an environment stands
 // for, what is proposed to it, and the plans that are saved in between.
-package deploy
+package rollout
 
 import (
 	"cmp"
