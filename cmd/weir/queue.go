@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -76,4 +77,45 @@ func noneText(s control.Selection) string {
 		text += " that match"
 	}
 	return printable(text) + ".\n"
+}
+
+// checkIDs fails unless every id is there, so that a mistyped one does not pass for done.
+func (s *session) checkIDs(selection control.Selection) error {
+	if len(selection.IDs) == 0 {
+		return nil
+	}
+	selection.Attributes = nil
+	listed, err := s.FlowFiles(s.ctx, s.project, selection, len(selection.IDs))
+	if err != nil {
+		return err
+	}
+	found := map[string]bool{}
+	for _, f := range listed {
+		found[f.ID] = true
+	}
+	missing := slices.IndexFunc(selection.IDs, func(id string) bool { return !found[id] })
+	if missing < 0 {
+		return nil
+	}
+	id := selection.IDs[missing]
+	switch elsewhere, _ := s.FlowFiles(s.ctx, s.project, control.Selection{Address: selection.Address, IDs: []string{id}}, 1); {
+	case len(elsewhere) == 0:
+		return fmt.Errorf("%s holds no FlowFile %s, so nothing was changed; see: %s",
+			selection.Address, id, s.hints.command("queue list", string(selection.Address)))
+	case selection.Holding == engine.Queued:
+		return fmt.Errorf("%s is a dead letter, so nothing was changed; leave out --queued", id)
+	}
+	return fmt.Errorf("%s is queued, and not a dead letter, so nothing was changed; add --queued", id)
+}
+
+// nothingDone says that the selection was empty, and gives advice if it would not be with --queued.
+func (s *session) nothingDone(selection control.Selection, advice string) string {
+	text := noneText(selection)
+	if selection.Holding == engine.DeadLetters {
+		selection.Holding = engine.Queued
+		if queued, _ := s.FlowFiles(s.ctx, s.project, selection, 1); len(queued) > 0 {
+			text += advice + "\n"
+		}
+	}
+	return text
 }

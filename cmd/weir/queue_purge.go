@@ -29,20 +29,9 @@ ids and --attr pick. It says how much that is, and asks. This cannot be undone.`
 		if err := s.checkIDs(selection); err != nil {
 			return err
 		}
-		approved, amount, err := selection, "all", error(nil)
-		if !approval.given {
-			if approved, amount, err = s.pin(selection); err != nil {
-				return err
-			}
-		}
-		var purged control.Handled
-		if amount != "" {
-			if err := approval.ask(cmd, fmt.Sprintf("Delete %s of %s in %s? This cannot be undone.", amount, args[0], s.place())); err != nil {
-				return err
-			}
-			if purged, err = s.Purge(s.ctx, s.project, approved); err != nil {
-				return err
-			}
+		purged, err := s.purge(cmd, selection, approval)
+		if err != nil {
+			return err
 		}
 		if purged.Count == 0 {
 			return report(cmd, format, purged, s.nothingDone(selection, "It has queued FlowFiles; to delete those, add --queued."))
@@ -50,6 +39,24 @@ ids and --attr pick. It says how much that is, and asks. This cannot be undone.`
 		return report(cmd, format, purged, printable(fmt.Sprintf("Deleted %s of %s.", amountText(purged.Amount, selection.Holding), args[0]))+"\n")
 	})
 	return cmd
+}
+
+func (s *session) purge(cmd *cobra.Command, selection control.Selection, approval *approval) (purged control.Handled, err error) {
+	if approval.given {
+		return s.Purge(s.ctx, s.project, selection)
+	}
+	pinned, amount, err := s.pin(selection)
+	if err != nil || amount == "" {
+		return purged, err
+	}
+	if err := approval.ask(cmd, fmt.Sprintf("Delete %s of %s in %s? This cannot be undone.", amount, selection.Address, s.place())); err != nil {
+		return purged, err
+	}
+	purged, err = s.Purge(s.ctx, s.project, pinned)
+	if control.KindOf(err) == control.Refused && len(pinned.IDs) > 0 && len(selection.IDs)+len(selection.Attributes) == 0 {
+		err = fmt.Errorf("%w\nOnly those that were counted were selected. With --auto-approve it is the whole queue", err)
+	}
+	return purged, err
 }
 
 // pin says how much a selection is, or "" for nothing. If that is few, it narrows the

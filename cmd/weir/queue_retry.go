@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/weir/weir/lang/graph"
-	"github.com/weir/weir/runtime/control"
 	"github.com/weir/weir/runtime/engine"
 )
 
@@ -50,49 +48,4 @@ is how the data of a processor that is no longer defined gets on its way.`,
 		return report(cmd, format, handled, text)
 	})
 	return cmd
-}
-
-// checkIDs fails unless every id is there, so that a mistyped one does not pass for done.
-func (s *session) checkIDs(selection control.Selection) error {
-	if len(selection.IDs) == 0 {
-		return nil
-	}
-	// A FlowFile can be a dead letter and be queued too, after a failure in a cycle.
-	anywhere := control.Selection{Address: selection.Address, IDs: selection.IDs}
-	listed, err := s.FlowFiles(s.ctx, s.project, anywhere, 2*len(selection.IDs))
-	if err != nil {
-		return err
-	}
-	holdings := map[string][]engine.Holding{}
-	for _, f := range listed {
-		holdings[f.ID] = append(holdings[f.ID], f.Holding)
-	}
-	for _, id := range selection.IDs {
-		switch found := holdings[id]; {
-		case slices.Contains(found, selection.Holding):
-		case slices.Contains(found, engine.Queued):
-			return fmt.Errorf("%s is queued, and not a dead letter, so nothing was changed; add --queued", id)
-		case slices.Contains(found, engine.DeadLetters):
-			return fmt.Errorf("%s is a dead letter, so nothing was changed; leave out --queued", id)
-		default:
-			return fmt.Errorf("%s holds no FlowFile %s, so nothing was changed; see: %s",
-				selection.Address, id, s.hints.command("queue list", string(selection.Address)))
-		}
-	}
-	return nil
-}
-
-// nothingDone says that the selection was empty, and gives advice if it would not be with --queued.
-func (s *session) nothingDone(selection control.Selection, advice string) string {
-	text := noneText(selection)
-	wasQueued := selection.Holding == engine.Queued
-	selection.Holding = engine.Queued
-	switch queued, _ := s.FlowFiles(s.ctx, s.project, selection, 1); {
-	case len(queued) == 0:
-		return text
-	case wasQueued:
-		return printable(fmt.Sprintf("What %s holds is in flight. Stop it first: %s", selection.Address,
-			s.hints.command("stop", string(selection.Address)))) + "\n"
-	}
-	return text + advice + "\n"
 }

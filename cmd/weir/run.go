@@ -96,6 +96,7 @@ func (c *runCommand) run(cmd *cobra.Command, args []string) error {
 	stopReloading()
 	stopShowing()
 	summary := newRunSummary(n.Control.LocalStatus(), time.Since(started))
+	summary.hints = hints{"--data-dir", dataDir}
 	if err := errors.Join(err, n.Close()); err != nil {
 		return err
 	}

@@ -91,11 +91,8 @@ A source that has forgotten what it read reads it again.`,
 			}
 		}
 		deleted, err := s.ResetState(s.ctx, s.project, address, keys)
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
-		case deleted == 0 && len(keys) > 0:
-			return fmt.Errorf("%s has no such key; see: %s", address, s.hints.command("state show", args[0]))
 		}
 		text := fmt.Sprintf("Deleted %s of %s.", counted(int64(deleted), "key"), address)
 		return report(cmd, format, map[string]int{"deleted": deleted}, printable(text)+"\n")
