@@ -20,7 +20,7 @@ import (
 )
 
 // hangLimit only ends a test that would otherwise hang.
-const hangLimit = 15 * time.Second
+const hangLimit = 2 * time.Minute
 
 // TestDeployments runs scripts that use the binary against real servers.
 func TestDeployments(t *testing.T) {

@@ -63,7 +63,7 @@ func switchable(g *graph.Graph, address graph.Address) (ids []string, addresses 
 		}
 	}
 	for _, r := range g.Retired {
-		if address.Contains(r.Address) && r.Fate != graph.Park {
+		if address.Contains(r.Address) && r.Fate == graph.Drain {
 			ids, addresses = append(ids, string(r.ID)), append(addresses, r.Address)
 		}
 	}

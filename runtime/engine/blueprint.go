@@ -81,7 +81,8 @@ func (w *workshop) drawRetired(r *graph.Retired, stopped bool) *blueprint {
 		return nil
 	}
 	p.Address, p.Enabled = r.Address, true
-	b := w.drawOne(&p, r.ID, services, stopped)
+	// A stop holds up the old definition only, which a discard or a hand-over does not run.
+	b := w.drawOne(&p, r.ID, services, stopped && r.Fate == graph.Drain)
 	b.fate = r.Fate
 	for relationship, ids := range readers {
 		for _, id := range ids {
