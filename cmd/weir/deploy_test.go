@@ -52,9 +52,9 @@ type loopbackServer struct {
 	kill           func()
 }
 
-var servedAt = regexp.MustCompile(`https?://127\.0\.0\.1:\d+`)
+var servedAt = regexp.MustCompile(`export WEIR_ADDR=(\S+)\n`)
 
-// serveIn starts a server in dir, or the same one again. It logs to dir/log.
+// serveIn starts a server in dir, with the server.hcl that may be there. It logs to dir/log.
 func serveIn(dir string, env ...string) (*loopbackServer, error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
@@ -65,6 +65,9 @@ func serveIn(dir string, env ...string) (*loopbackServer, error) {
 	}
 	defer log.Close()
 	process := exec.Command("weir", "server", "--data-dir", "data", "--listen", "127.0.0.1:0", "--log-level", "debug")
+	if _, err := os.Stat(filepath.Join(dir, "server.hcl")); err == nil {
+		process.Args = append(process.Args, "--config", "server.hcl")
+	}
 	process.Dir, process.Env, process.Stdout, process.Stderr = dir, append(os.Environ(), env...), log, log
 	if err := process.Start(); err != nil {
 		return nil, err
@@ -74,7 +77,8 @@ func serveIn(dir string, env ...string) (*loopbackServer, error) {
 	s := &loopbackServer{kill: func() { _ = process.Process.Kill(); <-ended }}
 	for giveUp := time.After(hangLimit); ; {
 		logged, _ := os.ReadFile(log.Name())
-		if s.address = string(servedAt.Find(logged)); s.address != "" && isReady(s.address) {
+		if match := servedAt.FindSubmatch(logged); match != nil {
+			s.address = string(match[1])
 			token, err := os.ReadFile(filepath.Join(dir, "data", "admin.token"))
 			s.token = strings.TrimSpace(string(token))
 			return s, err
@@ -89,11 +93,6 @@ func serveIn(dir string, env ...string) (*loopbackServer, error) {
 		logged, _ = os.ReadFile(log.Name())
 		return nil, fmt.Errorf("the server did not get ready:\n%s", logged)
 	}
-}
-
-func isReady(address string) bool {
-	response, err := http.Get(address + "/readyz")
-	return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
 }
 
 // scriptServer is "server NAME [VARIABLE=VALUE...]". It starts a server in $WORK/NAME, after
