@@ -108,7 +108,7 @@ func whyNoTests(dir string, suite *config.Suite, diags hcl.Diagnostics, only *re
 	case diags.HasErrors():
 		return "No test ran, because of errors in the project or its tests."
 	case len(suite.Tests) == 0:
-		return fmt.Sprintf("There is no test in %s. A test is a test block in a *.test.hcl file, there or in its tests directory.", dir)
+		return fmt.Sprintf("There is no test in %q. A test is a test block in a *.test.hcl file, there or in its tests directory.", dir)
 	}
 	names := make([]string, len(suite.Tests))
 	for i, test := range suite.Tests {

@@ -164,20 +164,22 @@ func lineDiff(want, got string) (lines []string) {
 
 // isJoinOf reports whether whole is the pieces, one after the other in some order.
 func isJoinOf(whole string, pieces []string) bool {
-	left, size := map[string]int{}, 0
+	left, size, lengths := map[string]int{}, 0, []int{}
 	for _, piece := range pieces {
 		if size += len(piece); piece != "" {
 			left[piece]++
+			lengths = append(lengths, len(piece))
 		}
 	}
-	steps := 0
+	slices.Sort(lengths)
+	lengths, steps := slices.Compact(lengths), 0
 	var joins func(rest string) bool
 	joins = func(rest string) bool {
 		if steps++; rest == "" || steps > maxSearch+len(pieces) {
 			return rest == ""
 		}
-		for piece, count := range left {
-			if count > 0 && strings.HasPrefix(rest, piece) {
+		for _, length := range lengths {
+			if piece := rest[:min(length, len(rest))]; len(piece) == length && left[piece] > 0 {
 				left[piece]--
 				found := joins(rest[len(piece):])
 				if left[piece]++; found {

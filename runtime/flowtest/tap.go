@@ -71,7 +71,8 @@ func (t *tap) copyOf(in component.Input, f *component.FlowFile) (seen *flowFile,
 	seen = &flowFile{FlowFile: *f, size: f.Size(), on: t.on, isRecords: f.Content.IsRecords()}
 	seen.Content = component.Content{}
 	if !seen.isRecords {
-		seen.content, err = io.ReadAll(f.Content.Open())
+		seen.content = make([]byte, seen.size)
+		_, err = io.ReadFull(f.Content.Open(), seen.content)
 		return seen, err
 	}
 	for batch, err := range in.Records(f) {
