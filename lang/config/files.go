@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -164,6 +165,9 @@ func parse(name string, text []byte) (*hclsyntax.Body, hcl.Diagnostics) {
 			if r, _ := utf8.DecodeRune(d.Subject.SliceBytes(text)); r > '~' || r < ' ' {
 				d.Detail = fmt.Sprintf("The character %U cannot stand outside a string or a comment. Remove it, or type a plain space or quote.", r)
 			}
+		}
+		if d.Summary == "Invalid expression" && bytes.HasPrefix(text[d.Subject.Start.Byte:], []byte("<<")) {
+			d.Detail = "A heredoc starts with <<NAME or <<-NAME, and nothing may follow on that line, not even a space."
 		}
 		if d.Severity == hcl.DiagError && d.Summary != "Attribute redefined" {
 			return nil, diags[:i+1]

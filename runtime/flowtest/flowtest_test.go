@@ -147,6 +147,12 @@ func TestFilesAreGivenByteForByte(t *testing.T) {
 	assert.Contains(t, report.Text(false), `-\x00é`)
 }
 
+func TestASpaceAfterAHeredocsStartIsNamed(t *testing.T) {
+	report := runFiles(t, map[string]string{"main.hcl": copyFlow, "a.test.hcl": "locals {\n  csv = <<-CSV \n  id\n  CSV\n}\n"})
+	require.Len(t, report.Diagnostics, 1)
+	assert.Contains(t, report.Diagnostics[0].Detail, "not even a space")
+}
+
 func TestDecomposedTextCanBeExpected(t *testing.T) {
 	requirePassed(t, runFiles(t, map[string]string{
 		"main.hcl": copyFlow, "in.csv": "cafe\u0301,id\ne\u0301,1\n",

@@ -44,12 +44,15 @@ type rig struct {
 	// unlooped holds the processors that no loop leads to.
 	unlooped map[graph.Address]bool
 
+	// abort ends the run, with the first error that it is given: the taps stop, and back pressure stops the rest.
+	abort   context.CancelCauseFunc
+	aborted context.Context
+
 	// mu guards what follows, and what the taps and stubs collect.
 	mu sync.Mutex
 	// moves counts all that has happened, and entered the FlowFiles seen ahead of any loop.
 	moves, entered int
 	enteredSize    int64
-	fatal          error
 
 	status    map[graph.Address]engine.ProcessorStatus
 	flowOrder []graph.Address
@@ -62,6 +65,7 @@ func newRig(test *config.Test, definitions []component.Definition) *rig {
 		entries: map[graph.Address]graph.Address{}, status: map[graph.Address]engine.ProcessorStatus{},
 		graph: &graph.Graph{Project: test.Graph.Project, Services: test.Graph.Services},
 	}
+	r.aborted, r.abort = context.WithCancelCause(context.Background())
 	specs := map[string]*schema.Spec{}
 	for _, definition := range definitions {
 		switch spec := definition.Spec; spec.Role {
@@ -184,7 +188,7 @@ func (r *rig) run(ctx context.Context) (err error) {
 	for {
 		before := r.moves
 		waiting, err := r.runOnce(ctx, store)
-		if err = errors.Join(err, r.fatal, context.Cause(ctx)); err != nil || !waiting || r.moves == before {
+		if err = errors.Join(err, context.Cause(r.aborted), context.Cause(ctx)); err != nil || !waiting || r.moves == before {
 			return err
 		}
 		time.Sleep(loopPause)

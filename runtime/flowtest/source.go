@@ -55,6 +55,7 @@ func (s source) Poll(ctx context.Context, in component.Intake) error {
 	for _, next := range s.script.take(s.address) {
 		select {
 		case <-next.after:
+		case <-s.aborted.Done():
 		case <-ctx.Done():
 		}
 		err := <-in.Submit(ctx, next.emit)

@@ -88,8 +88,8 @@ func (t *tap) copyOf(in component.Input, f *component.FlowFile) (seen *flowFile,
 func (t *tap) keep(f *flowFile) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.fatal != nil {
-		return t.fatal
+	if err := context.Cause(t.aborted); err != nil {
+		return err
 	}
 	if len(t.files) == 0 {
 		t.inLoop, t.beforeLoops = t.locate(t.on)
@@ -104,18 +104,9 @@ func (t *tap) keep(f *flowFile) error {
 	count, _ := f.Attribute(component.AttrErrorCount)
 	if failures, _ := strconv.Atoi(count); failures > loopRounds && len(t.files) > loopRounds {
 		message, _ := f.Attribute(component.AttrErrorMessage)
-		t.fatal = fmt.Errorf("the flow loops without end: a FlowFile has come round %s more than %d times, each time with: %s", nameOf(t.on), loopRounds, message)
+		t.abort(fmt.Errorf("the flow loops without end: a FlowFile has come round %s more than %d times, each time with: %s", nameOf(t.on), loopRounds, message))
 	} else if len(t.files) > loopAllowance+loopRounds*t.entered || t.size > loopBytes+loopRounds*t.enteredSize {
-		t.fatal = fmt.Errorf("the flow loops without end: data keeps coming round %s", nameOf(t.on))
+		t.abort(fmt.Errorf("the flow loops without end: data keeps coming round %s", nameOf(t.on)))
 	}
 	return nil
-}
-
-// abort ends the run with an error, unless it has one.
-func (r *rig) abort(err error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.fatal == nil {
-		r.fatal = err
-	}
 }
