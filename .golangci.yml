@@ -86,7 +86,7 @@ linters:
         runtime:
           files: ["${base-path}/runtime/**", "!$test"]
           deny:
-            - { pkg: github.com/weir/weir/runtime/node, desc: "node wires the runtime, and only cmd imports it" }
+            - { pkg: github.com/weir/weir/runtime/node$, desc: "node wires the runtime, and only cmd imports it" }
 
 issues:
   max-issues-per-linter: 0

@@ -258,7 +258,10 @@ func TestStopLetsACallFinish(t *testing.T) {
 	fmt.Fprintf(conn, "POST /api/tokens HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer %s\r\nExpect: 100-continue\r\nContent-Length: %d\r\n\r\n",
 		strings.TrimSpace(o.read("weir-data/admin.token")), len(body))
 	answer := bufio.NewScanner(conn)
-	require.True(t, answer.Scan() && answer.Scan(), "100 Continue")
+	for _, want := range []string{"HTTP/1.1 100 Continue", ""} {
+		require.True(t, answer.Scan())
+		require.Equal(t, want, answer.Text())
+	}
 
 	require.NoError(t, o.process.Process.Signal(syscall.SIGTERM))
 	o.eventually("new calls are refused", func() bool {

@@ -106,7 +106,8 @@ func TestMistakesAreShownWhereTheyAre(t *testing.T) {
 		require.Contains(t, reports[0].Summary+reports[0].Detail, want)
 		require.NotContains(t, reports[0].Text(false), "hunter2")
 	}
-	_, reports := read(t, t.TempDir(), whole+whole[strings.Index(whole, "tls"):])
+	_, blocks, _ := strings.Cut(whole, `":7470"`)
+	_, reports := read(t, t.TempDir(), whole+blocks)
 	require.Len(t, reports, 4, "each repeated block")
 }
 

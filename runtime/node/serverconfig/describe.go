@@ -41,9 +41,10 @@ func withoutZeros(o object) object {
 }
 
 func sizeText(bytes int64) string {
-	if bytes == 0 {
+	switch bytes {
+	case 0:
 		return ""
-	} else if bytes == noBytes {
+	case noBytes:
 		bytes = 0
 	}
 	return schema.Size(bytes).String()
