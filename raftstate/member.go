@@ -99,6 +99,10 @@ func (m *Member) start(ctx context.Context) (err error) {
 	if m.network == nil {
 		_, transport = raft.NewInmemTransport(raft.ServerAddress(m.id))
 	} else {
+		m.requests.member = m.id
+		if m.requests.run, err = m.storage.nextRun(); err != nil {
+			return err
+		}
 		m.machine.remember = m.storage.rememberCommitted
 		m.transport = newTransport(m)
 		transport = m.transport

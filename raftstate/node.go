@@ -51,6 +51,7 @@ func (t *tables) nodeNamed(name string) (Node, error) {
 
 func (t *tables) deleteNode(id string) {
 	delete(t.Nodes, id)
+	delete(t.Proposers, id)
 	t.Removed[id] = true
 }
 

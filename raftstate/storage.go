@@ -34,6 +34,7 @@ const (
 const (
 	termKey      = "CurrentTerm"
 	memberKey    = "weir/member"
+	runKey       = "weir/run"
 	noteKey      = "weir/note"
 	committedKey = "weir/committed"
 )
@@ -154,6 +155,13 @@ func syncDirectory(path string) error {
 func (s *storage) memberID() string {
 	id, _ := s.Get([]byte(memberKey)) // nil if there is none
 	return cmp.Or(string(id), founder)
+}
+
+// nextRun returns a number above that of every earlier start, whether the clock or the directory has been set back.
+func (s *storage) nextRun() (uint64, error) {
+	last, _ := s.GetUint64([]byte(runKey)) // 0 if there is none
+	run := max(last+1, uint64(time.Now().UnixMilli()))
+	return run, s.SetUint64([]byte(runKey), run)
 }
 
 // rememberCommitted may fail: a restart then knows less until it hears from a leader.

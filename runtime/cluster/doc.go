@@ -26,7 +26,8 @@
 //  1. A permit counts from before its pulse was sent, so it ends within leaseTime of the moment at
 //     which the coordinator heard that pulse. The coordinator takes a lease away only later than
 //     that, and gives the node no permit while it does.
-//  2. A permit is void until the node has applied every move that was made before it.
+//  2. A permit is void until the node has applied every move that was made before it, and has
+//     committed a command of this run, so that no release from before a restart can follow.
 //  3. Each answer has a stamp of the coordinator's clock, which a node echoes only while it is in
 //     that term. A permit ends within leaseTime of the last stamp that most voters have echoed.
 //  4. Hence the permits of earlier terms end within leaseTime of the start of a term. A new

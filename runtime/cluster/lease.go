@@ -121,6 +121,24 @@ func (n *Node) extendPermit(until time.Time) {
 	p.until, p.expiry = until, time.AfterFunc(time.Until(until), n.heldChanged.Notify)
 }
 
+// syncOnce commits a first command, after which those of earlier runs are refused.
+func (n *Node) syncOnce() {
+	for !n.synced.Load() {
+		if n.state.Sync(n.life) == nil {
+			n.synced.Store(true)
+			n.poke.Notify()
+			return
+		}
+		select {
+		case <-time.After(n.timing.pulse()):
+		case <-n.removed:
+			return
+		case <-n.life.Done():
+			return
+		}
+	}
+}
+
 // followLeases passes on changes of the table.
 func (n *Node) followLeases() {
 	for {

@@ -15,17 +15,21 @@ import (
 
 var testKeys = []string{"a", "b", "\xff\x00"}
 
-// runLeases has each node want keys and, if obliging, release what it is asked for after a last write.
-func (l *lab) runLeases(keys []string, obliging bool) {
+func signOff(n *Node, key string, fence uint64) {
+	_ = n.State().WriteLeased(n.life, key, fence, map[string][]byte{"last": []byte(n.Name())}, false)
+}
+
+// runLeases has each node want keys and, unless flush is nil, call that and release what it is asked for.
+func (l *lab) runLeases(keys []string, flush func(n *Node, key string, fence uint64)) {
 	var holders sync.WaitGroup
 	l.Cleanup(holders.Wait)
 	l.prepare = func(n *Node) {
 		n.SetLeaseKeys(func() []string { return keys })
 		holders.Go(func() {
-			for obliging && n.life.Err() == nil {
+			for flush != nil && n.life.Err() == nil {
 				changed := n.HeldChanged()
 				for key, fence := range n.Asked() {
-					_ = n.State().WriteLeased(l.Context(), key, fence, map[string][]byte{"last": []byte(n.Name())}, false)
+					flush(n, key, fence)
 					_ = n.Release(l.Context(), key, fence)
 				}
 				select {
@@ -65,7 +69,7 @@ func without(nodes []*Node, n *Node) []*Node {
 
 func TestAClusterOfOneKeepsItsLeasesAndFences(t *testing.T) {
 	l := newLab(t)
-	l.runLeases(testKeys, true)
+	l.runLeases(testKeys, signOff)
 	options := l.options("n0")
 	options.Listen = ""
 	n := l.mustOpen(options)
@@ -90,7 +94,7 @@ func TestAClusterOfOneKeepsItsLeasesAndFences(t *testing.T) {
 
 func TestAHolderThatIsCutOffIsReplacedAndFenced(t *testing.T) {
 	l := newLab(t)
-	l.runLeases(testKeys, true)
+	l.runLeases(testKeys, signOff)
 	nodes := l.form(3)
 	l.awaitSpread(nodes, 1, 1, 1)
 	var old *Node
@@ -123,7 +127,7 @@ func TestAHolderThatIsCutOffIsReplacedAndFenced(t *testing.T) {
 func TestADrainedLeaseMovesOnlyAfterItsRelease(t *testing.T) {
 	l := newLab(t)
 	l.timeout = raftstate.DefaultTimeout // so that no lease lapses on a busy machine
-	l.runLeases([]string{"a"}, false)
+	l.runLeases([]string{"a"}, nil)
 	nodes := l.form(3)
 	old, fence := l.holderOf("a", nodes)
 	others := without(nodes, old)
@@ -147,7 +151,7 @@ func TestADrainedLeaseMovesOnlyAfterItsRelease(t *testing.T) {
 
 func TestAFailedReleaseIsRepeated(t *testing.T) {
 	l := newLab(t)
-	l.runLeases([]string{"a"}, false)
+	l.runLeases([]string{"a"}, nil)
 	n := l.start("n0")
 	_, fence := l.holderOf("a", []*Node{n})
 	ended, cancel := context.WithCancel(t.Context())
@@ -162,7 +166,7 @@ func TestRollingRestartHandsEverythingOver(t *testing.T) {
 	for _, size := range []int{2, 3} {
 		t.Run(strconv.Itoa(size), func(t *testing.T) {
 			l := newLab(t)
-			l.runLeases(testKeys, true)
+			l.runLeases(testKeys, signOff)
 			l.form(size)
 			for round := range uint64(3) {
 				leaver, others := l.roles()

@@ -114,7 +114,7 @@ func TestANodeRemovedWhileAwayLearnsOfIt(t *testing.T) {
 
 func TestASurvivorRecoversAndTheOthersJoinAgain(t *testing.T) {
 	l := newLab(t)
-	l.runLeases(testKeys, true)
+	l.runLeases(testKeys, signOff)
 	nodes := l.form(3)
 	l.awaitSpread(nodes, 1, 1, 1)
 	l.apply(nodes[1], 0, "one")
@@ -170,7 +170,7 @@ func TestANodeThatWasAwayCatchesUpFromASnapshot(t *testing.T) {
 
 func TestRestoreReachesEveryNodeAndRenewsFences(t *testing.T) {
 	l := newLab(t)
-	l.runLeases([]string{"a"}, true)
+	l.runLeases([]string{"a"}, signOff)
 	nodes := l.form(2)
 	l.apply(nodes[1], 0, "one")
 	require.NoError(t, nodes[0].State().ResetLeased(t.Context(), "a", map[string][]byte{"cursor": []byte("1")}))

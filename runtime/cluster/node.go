@@ -63,7 +63,9 @@ type Node struct {
 	calls     *connQueue
 	transport *http.Transport
 
-	leaseKeys             atomic.Pointer[func() []string]
+	leaseKeys atomic.Pointer[func() []string]
+	// synced says that no release of an earlier run of this node can still take effect.
+	synced                atomic.Bool
 	leaving               atomic.Bool
 	heldChanged, released raftstate.Signal
 	// poke makes the next pulse leave at once, and review the coordinator look at everything again.
@@ -114,6 +116,7 @@ func (n *Node) open(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	n.synced.Store(n.state.Alone())
 	n.serveCalls()
 	close(n.ready)
 	if n.port != nil {
@@ -121,6 +124,7 @@ func (n *Node) open(ctx context.Context) (err error) {
 	}
 	n.tasks.Go(n.coordinateWhenLeader)
 	n.tasks.Go(n.sendPulses)
+	n.tasks.Go(n.syncOnce)
 	n.tasks.Go(n.followLeases)
 	n.tasks.Go(n.repeatReleases)
 	if joined {

@@ -121,7 +121,7 @@ func (n *Node) sendPulse(ctx context.Context) (err error) {
 	n.stamps.record(term, a.Stamp, time.Now())
 	n.view = a.View
 	n.view.until = sent.Add(n.timing.leaseTime())
-	if a.Permit > 0 && n.state.LeasesMoved() >= a.LeasesMoved {
+	if a.Permit > 0 && n.synced.Load() && n.state.LeasesMoved() >= a.LeasesMoved {
 		n.extendPermit(sent.Add(a.Permit))
 	}
 	return nil
