@@ -84,7 +84,11 @@ func (n *Node) serveCalls() {
 }
 
 func (n *Node) serveCall(w http.ResponseWriter, r *http.Request) {
+	n.handling.RLock()
+	defer n.handling.RUnlock()
 	switch caller := callerOf(r); {
+	case n.life.Err() != nil:
+		http.Error(w, "this node is stopping", http.StatusServiceUnavailable)
 	case caller == peer{} && r.URL.Path != joinPath:
 		w.Header().Set("Connection", "close")
 		http.Error(w, "this is the cluster port of weir, which only nodes may call", http.StatusUnauthorized)

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -73,4 +74,21 @@ func TestOnlyMembersGetPastThePort(t *testing.T) {
 		require.ErrorContains(t, err, "bad certificate")
 		require.NoError(t, conn.Close())
 	}
+}
+
+func TestCloseEndsHandlersAndWaitsForThem(t *testing.T) {
+	l := newLab(t)
+	n, began, ended := l.start("n0"), make(chan struct{}), make(chan struct{})
+	n.Handle("POST /digest", http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		close(began)
+		<-r.Context().Done()
+		time.Sleep(l.timeout)
+		close(ended)
+	}))
+	failure := make(chan error)
+	go func() { _, _, err := l.digest(n, "n0", nil); failure <- err }()
+	<-began
+	l.kill("n0")
+	require.True(t, closed(ended))
+	require.Error(t, <-failure)
 }

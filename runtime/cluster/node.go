@@ -62,6 +62,8 @@ type Node struct {
 	server    *http.Server
 	calls     *connQueue
 	transport *http.Transport
+	// handling is held for reading by each running handler.
+	handling sync.RWMutex
 
 	leaseKeys atomic.Pointer[func() []string]
 	// synced says that no release of an earlier run of this node can still take effect.
@@ -180,8 +182,8 @@ func (n *Node) await(ctx context.Context, done func() bool) error {
 	return nil
 }
 
-// Close stops the node at once; see Leave. It ends the contexts of running handlers, and
-// Held is empty from now on.
+// Close stops the node at once; see Leave. It ends the contexts of running handlers and waits
+// for them. Held is empty from now on.
 func (n *Node) Close() (err error) {
 	n.end()
 	n.heldChanged.Notify()
@@ -193,6 +195,8 @@ func (n *Node) Close() (err error) {
 		n.transport.CloseIdleConnections()
 	}
 	n.tasks.Wait()
+	n.handling.Lock()
+	defer n.handling.Unlock()
 	if n.state != nil {
 		if closeErr := n.state.Close(); closeErr != nil {
 			err = errors.Join(err, fmt.Errorf("closing the cluster state: %w", closeErr))
