@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -142,12 +143,20 @@ func scriptCapture(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Setenv(args[0], match[1])
 }
 
+var portsTried atomic.Int64
+
 // scriptFreePort is "freeport VARIABLE". It sets it to a loopback address that nothing listens on.
+// The port is below those that the system hands out, which it would give to the next who asks.
 func scriptFreePort(ts *testscript.TestScript, _ bool, args []string) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	ts.Check(err)
-	ts.Setenv(args[0], listener.Addr().String())
-	ts.Check(listener.Close())
+	for range 100 {
+		address := fmt.Sprint("127.0.0.1:", 20_000+(int64(os.Getpid())*50+portsTried.Add(1))%10_000)
+		if listener, err := net.Listen("tcp", address); err == nil {
+			ts.Setenv(args[0], address)
+			ts.Check(listener.Close())
+			return
+		}
+	}
+	ts.Fatalf("no port is free")
 }
 
 // scriptPost is "post ADDRESS LINE".

@@ -51,17 +51,17 @@ func (s *session) writeContent(selection control.Selection, to io.Writer) error 
 		return s.Content(s.ctx, s.project, selection, to)
 	}
 	reader, writer := io.Pipe()
-	defer reader.Close()
+	defer func() { _ = reader.Close() }() // which ends the writer, and cannot fail
 	go func() { writer.CloseWithError(s.Content(s.ctx, s.project, selection, writer)) }()
 	return copyPrintable(to, reader)
 }
 
 func flowFileText(f control.FlowFile) string {
-	payload := graph.Bytes
+	size := inBytes(f.Size)
 	if f.Records {
-		payload = graph.Records
+		size += " of records"
 	}
-	text := fmt.Sprintf("FlowFile %s (%s): %s of %s, created %s.\n", f.ID, standingOf(f), inBytes(f.Size), payload, inLocalTime(f.Created))
+	text := fmt.Sprintf("FlowFile %s (%s): %s, created %s.\n", f.ID, standingOf(f), size, inLocalTime(f.Created))
 	if len(f.Attributes) == 0 {
 		return text + "It has no attributes.\n"
 	}
