@@ -8,6 +8,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"unicode"
 )
 
 // Checkout writes the project in dir, as it is at a commit, branch or tag, into a temporary
@@ -64,7 +65,13 @@ func (g git) commit(ctx context.Context, ref string) (id, subject string, err er
 	}
 	out, err := g.run(ctx, "log", "-1", "--no-show-signature", "--encoding=UTF-8", "--format=%H %s", id+"^{commit}", "--")
 	id, subject, _ = strings.Cut(out, " ")
-	return id, subject, err
+	// The subject goes to terminals and into JSON, and anyone may have written it.
+	return id, strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, subject), err
 }
 
 // isCommitID reports whether text is a whole SHA-1 or SHA-256 id.

@@ -19,7 +19,10 @@ func (f *Follower) follow(ctx context.Context, commit string) *trouble {
 	if err != nil && control.KindOf(err) != control.NotFound {
 		return troubleOf(applying, err)
 	}
-	if at := slices.IndexFunc(history, func(r control.Revision) bool { return r.Source == proposal.Source }); at > 0 {
+	if at := slices.IndexFunc(history, func(r control.Revision) bool {
+		r.Source.Subject = proposal.Source.Subject // it follows from the commit
+		return r.Source == proposal.Source
+	}); at > 0 {
 		return troubleOf(yielding, fmt.Errorf("this commit ran as revision %d, which revision %d by %s has replaced; it is not applied twice, "+
 			"so push a new commit, or run weir rollback %[1]d", history[at].Number, history[0].Number, history[0].By))
 	} else if at == 0 {
