@@ -84,9 +84,9 @@ func functions(files *projectFiles) map[string]function.Function {
 		}
 		saved, err := files.readFile(path.Clean(args[0]))
 		if err != nil {
-			return cty.NilVal, fmt.Errorf("%s: %w", args[0], cause(err))
+			return cty.NilVal, fmt.Errorf("%s: %w", files.shownPath(args[0]), cause(err))
 		}
-		return validText(withoutBOM(saved), args[0])
+		return validText(withoutBOM(saved), files.shownPath(args[0]))
 	}, "path")
 	all["fileexists"] = textFunction(cty.Bool, func(args ...string) (cty.Value, error) {
 		if err := checkInside(args[0]); err != nil {

@@ -82,7 +82,7 @@ func compareLocks(before, after source.Lock) []LockedModule {
 	maps.Copy(all, before)
 	maps.Copy(all, after)
 	for _, name := range sortedKeys(all) {
-		m := LockedModule{Source: source.Redact(name), Pin: all[name], Action: "kept"}
+		m := LockedModule{Source: name, Pin: all[name], Action: "kept"}
 		switch was, is := before[name], after[name]; {
 		case was == source.Pin{}:
 			m.Action = "added"

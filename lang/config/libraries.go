@@ -78,6 +78,14 @@ func (f *projectFiles) shownName(name string) string {
 	return filepath.Join(f.shownDir, name)
 }
 
+// shownPath is shownName for a library's file, and leaves the project's own as it was written.
+func (f *projectFiles) shownPath(name string) string {
+	if _, _, isOwn := f.locate(path.Clean(name)); isOwn {
+		return name
+	}
+	return f.shownName(path.Clean(name))
+}
+
 // stdModule returns the directory of std/NAME, or "" after a fault.
 func (f *projectFiles) stdModule(text string, at hcl.Range) string {
 	entries, _ := modules.Files.ReadDir(".") // it is embedded

@@ -38,6 +38,11 @@ func ParseModule(text string) (r Repository, dir string, err error) {
 	if hasRef && (ref == "" || strings.ContainsAny(ref, "&") || strings.Contains(ref, "//")) {
 		return Repository{}, "", errors.New("?ref= comes last, and is followed only by a branch, tag or commit")
 	}
+	// Before it is cut, as the // may be inside a password. A ref may hold an @, but cannot follow the host.
+	_, afterScheme, _ := strings.Cut(rest, "://")
+	if unclearAt.MatchString(rest) || !strings.Contains(afterScheme, "/") && strings.Contains(afterScheme, ":") && strings.Contains(ref, "@") {
+		return Repository{}, "", errUnclearAt
+	}
 	scheme := schemePrefix.FindString(rest)
 	rest, dir, _ = strings.Cut(rest[len(scheme):], "//")
 	r = Repository{URL: scheme + rest, Ref: ref}

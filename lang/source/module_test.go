@@ -16,6 +16,7 @@ func TestModuleSources(t *testing.T) {
 	for text, want := range map[string][3]string{
 		"https://example.com/m.git":                  {"https://example.com/m.git", "", ""},
 		"https://example.com:8443/m//a/b/?ref=r/1.0": {"https://example.com:8443/m", "a/b", "r/1.0"},
+		"https://example.com:8443/m?ref=a@1":         {"https://example.com:8443/m", "", "a@1"},
 		"ssh://git@example.com:22/m//a":              {"ssh://git@example.com:22/m", "a", ""},
 		"git@example.com:team/m.git//a?ref=v1":       {"git@example.com:team/m.git", "a", "v1"},
 		"file:///srv/my modules//a":                  {"file:///srv/my modules", "a", ""},

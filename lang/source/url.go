@@ -11,14 +11,19 @@ import (
 // Over HTTP a user name alone is often a token; over SSH it is only "git". A password may
 // hold any character, so after a colon the credentials run to the last @ of the word.
 var (
-	webCredentials   = regexp.MustCompile(`(?i)(https?://)(?:[^\s/:\[]*:(?:\d*[^\d\s/]\S*|\d*)|[^\s/]*)@`)
-	otherCredentials = regexp.MustCompile(`(?i)((?:ssh|git)://[^\s/:@]*):(?:\d*[^\d\s/]\S*|\d*)@`)
+	webCredentials   = regexp.MustCompile(`(?i)(https?://)(?:[^\s/:]*:\S*|[^\s/]*)@`)
+	otherCredentials = regexp.MustCompile(`(?i)((?:ssh|git)://[^\s/:@]*):\S*@`)
 )
 
 // Redact removes the credentials from every URL in a text.
 func Redact(text string) string {
 	return otherCredentials.ReplaceAllString(webCredentials.ReplaceAllString(text, "$1"), "$1@")
 }
+
+// unclearAt matches an @ that may end a password with a slash in it, or be part of the path.
+var unclearAt = regexp.MustCompile(`^(?:https?|ssh|git)://[^/:@]*:[^/]*[/?#].*@`)
+
+var errUnclearAt = errors.New("/, ? and # in a password, and @ in a path, are written as %2F, %3F, %23 and %40")
 
 var (
 	withScheme = regexp.MustCompile(`^(?:(?:https?|ssh|git)://[^\s/-]\S*|file://.+)$`)
@@ -31,6 +36,9 @@ var (
 func CheckURL(url string) error {
 	if strings.ContainsFunc(url, unicode.IsControl) || !withScheme.MatchString(url) && !likeScp.MatchString(url) && !filepath.IsAbs(url) {
 		return errors.New("a repository is https://HOST/PATH, ssh://HOST/PATH, USER@HOST:PATH, file:///PATH or an absolute path")
+	}
+	if unclearAt.MatchString(url) {
+		return errUnclearAt
 	}
 	if !filepath.IsAbs(url) && strings.Contains(Redact(url), "?") {
 		return errors.New("the address of a repository takes no query")

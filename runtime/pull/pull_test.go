@@ -179,7 +179,7 @@ func TestARefusalThatMayPassIsTriedAgain(t *testing.T) {
   }
 }`
 	r.expectRunning(r.commit(copyTo("a") + held))
-	queue := control.Selection{Address: "g.held"}
+	queue := control.Selection{Address: "g.held", Holding: "queued"}
 	r.eventually(func() bool {
 		queued, err := r.service.FlowFiles(t.Context(), "plant", queue, 1)
 		return err == nil && len(queued) > 0
