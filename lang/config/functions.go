@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"crypto/md5"
 	"crypto/sha1"
 	"crypto/sha256"
@@ -85,6 +86,9 @@ func functions(files *projectFiles) map[string]function.Function {
 		saved, err := files.readFile(path.Clean(args[0]))
 		if err != nil {
 			return cty.NilVal, fmt.Errorf("%s: %w", files.shownPath(args[0]), cause(err))
+		}
+		if bytes.HasPrefix(saved, []byte("version https://git-lfs.github.com/spec/")) {
+			return cty.NilVal, fmt.Errorf("%s is a Git LFS pointer, and weir does not fetch from LFS; commit the file itself", files.shownPath(args[0]))
 		}
 		return validText(withoutBOM(saved), files.shownPath(args[0]))
 	}, "path")

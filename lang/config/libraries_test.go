@@ -195,3 +195,8 @@ func TestCredentialsInASourceAreNeverShown(t *testing.T) {
 		require.NotContains(t, string(shown), "hunter2", text)
 	}
 }
+
+func TestAnLFSPointerIsNotTakenForItsFile(t *testing.T) {
+	dir := writeProject(t, map[string]string{"main.hcl": `locals { a = file("a") }`, "a": "version https://git-lfs.github.com/spec/v1\nsize 1\n"})
+	require.ErrorContains(t, problemsOf(dir), "Git LFS pointer")
+}

@@ -101,30 +101,35 @@ func (g git) differs(ctx context.Context, entries []treeEntry, names map[string]
 			return true, nil
 		}
 	}
-	// A file is the same if it is so byte for byte, or after Git's line-ending conversion.
-	files, err := g.changed(ctx, files, "--no-filters")
-	if err == nil {
-		files, err = g.changed(ctx, files, "--filters")
-	}
-	return len(files) > 0, err
+	return g.contentDiffers(ctx, files)
 }
 
-func (g git) changed(ctx context.Context, files []treeEntry, filters string) (changed []treeEntry, err error) {
+// contentDiffers overlooks line endings, which Git converts for users of Windows. It applies no
+// other filter: what Git LFS or the like puts into the work tree is not what Checkout would give.
+func (g git) contentDiffers(ctx context.Context, files []treeEntry) (bool, error) {
 	const filesPerCommand = 100 // command lines are limited
+	withLF := strings.NewReplacer("\r\n", "\n").Replace
 	for some := range slices.Chunk(files, filesPerCommand) {
-		args := []string{"hash-object", filters, "--"}
+		args := []string{"hash-object", "--no-filters", "--"}
 		for _, file := range some {
 			args = append(args, file.name)
 		}
 		out, err := g.run(ctx, args...)
 		if err != nil {
-			return nil, err
+			return false, err
 		}
 		for i, id := range strings.Fields(out) {
-			if id != some[i].id {
-				changed = append(changed, some[i])
+			if id == some[i].id {
+				continue
+			}
+			stored, err := g.output(ctx, "cat-file", "blob", some[i].id)
+			if err != nil {
+				return false, err
+			}
+			if saved, err := os.ReadFile(filepath.Join(g.dir, some[i].name)); err != nil || withLF(string(saved)) != withLF(stored) {
+				return true, err
 			}
 		}
 	}
-	return changed, nil
+	return false, nil
 }

@@ -39,6 +39,11 @@ func TestDirtyGoesByWhatTheCompilerRead(t *testing.T) {
 		"deleted in a module":  {remove("m/more.hcl"), true},
 		"deleted after probed": {remove("probed.txt"), true},
 		"behind a link":        {write("real/schema.json", "b"), true},
+		"changed by a filter": {func(r *gittest.Repo) {
+			r.Git("config", "filter.lower.clean", "tr A a")
+			r.Write(".git/info/attributes", "main.hcl filter=lower")
+			r.Write("flows/main.hcl", "A\n")
+		}, true},
 		"assumed unchanged": {func(r *gittest.Repo) {
 			r.Git("update-index", "--assume-unchanged", "flows/main.hcl")
 			r.Write("flows/main.hcl", "b\n")

@@ -54,13 +54,18 @@ func (g git) command(ctx context.Context, args ...string) *exec.Cmd {
 // run returns a command's output, without its last line break.
 func (g git) run(ctx context.Context, args ...string) (string, error) {
 
+	out, err := g.output(ctx, args...)
+	return strings.TrimSuffix(out, "\n"), err
+}
+
+func (g git) output(ctx context.Context, args ...string) (string, error) {
 	cmd := g.command(ctx, args...)
 	out, err := cmd.Output()
 	// An ssh connection that is kept for reuse holds the pipes open.
 	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		return "", failure(ctx, cmd, err)
 	}
-	return strings.TrimSuffix(string(out), "\n"), nil
+	return string(out), nil
 }
 
 // failure turns what git said into one line.
