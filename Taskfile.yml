@@ -46,6 +46,7 @@ tasks:
     cmds:
       - task: soak:simulation
       - task: soak:kills
+      - task: soak:applies
       - task: soak:disk
       - task: soak:sizes
       - task: soak:fuzz
@@ -57,6 +58,10 @@ tasks:
   soak:kills:
     desc: Kill the binary 200 times (task soak:kills -- -seed N)
     cmd: go test ./cmd/soak -v -count 1 -timeout 1h -run TestKills -kills 200 {{.CLI_ARGS}}
+
+  soak:applies:
+    desc: Apply and roll back 200 times under load, with kills in between (task soak:applies -- -seed N)
+    cmd: go test ./cmd/soak -v -count 1 -timeout 1h -run TestApplies -applies 200 {{.CLI_ARGS}}
 
   soak:disk:
     desc: Fill small file systems under the binary; skipped where it may not mount them

@@ -104,7 +104,7 @@ func (p project) names(dir string) []string {
 	return names
 }
 
-// node is a running "weir run".
+// node is a running weir.
 type node struct {
 	t       *testing.T
 	cmd     *exec.Cmd
@@ -117,8 +117,12 @@ type node struct {
 }
 
 func (p project) start(args ...string) *node {
+	return p.launch(append([]string{"run", p.dir}, args...)...)
+}
+
+func (p project) launch(args ...string) *node {
 	n := &node{t: p.t, exited: make(chan struct{})}
-	n.cmd = exec.Command(weir, append([]string{"run", p.dir, "--log-format", "json"}, args...)...)
+	n.cmd = exec.Command(weir, append(args, "--log-format", "json")...)
 	n.cmd.Stdout, n.cmd.Stderr, n.cmd.Env = n, n, peak.UntunedEnviron()
 	require.NoError(p.t, peak.ForgetOwn())
 	n.started = time.Now()

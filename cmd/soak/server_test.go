@@ -1,0 +1,71 @@
+package soak
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// server is a "weir server" that can be killed and started again at the same address.
+type server struct {
+	*node
+	home    project
+	address string
+	args    []string
+}
+
+// freeAddress gives each caller a port that was free just now.
+func freeAddress(t *testing.T) string {
+	port, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer func() { require.NoError(t, port.Close()) }()
+	return port.Addr().String()
+}
+
+func newServer(t *testing.T, args ...string) *server {
+	dependOnSources()
+	return &server{home: project{t, t.TempDir()}, address: freeAddress(t), args: args}
+}
+
+func (s *server) start() {
+	s.node = s.home.launch(append([]string{"server", "--data-dir", s.home.path("data"), "--listen", s.address}, s.args...)...)
+	s.await("the server to be ready", func() bool {
+		response, err := http.Get("http://" + s.address + "/readyz")
+		return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
+	})
+}
+
+// try runs a command against the server, and returns what it printed.
+func (s *server) try(args ...string) ([]byte, error) {
+	cmd := exec.Command(weir, args...)
+	cmd.Env = append(os.Environ(), "WEIR_ADDR=http://"+s.address, "WEIR_TOKEN="+strings.TrimSpace(s.home.read("data/admin.token")))
+	var complaints bytes.Buffer
+	cmd.Stderr = &complaints
+	output, err := cmd.Output()
+	if err != nil {
+		err = fmt.Errorf("weir %s: %w\n%s%s", strings.Join(args, " "), err, output, &complaints)
+	}
+	return output, err
+}
+
+func (s *server) must(args ...string) []byte {
+	s.t.Helper()
+	output, err := s.try(args...)
+	require.NoError(s.t, err)
+	return output
+}
+
+// ask decodes what a command prints as JSON.
+func ask[T any](s *server, args ...string) (answer T) {
+	s.t.Helper()
+	require.NoError(s.t, json.Unmarshal(s.must(append(args, "--format", "json")...), &answer))
+	return answer
+}
