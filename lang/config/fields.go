@@ -26,7 +26,9 @@ func (c *compiler) checkFields(order []*processor) {
 		if writer := p.writer.service; writer != nil {
 			around.Writer = writer.Type
 		}
-		p.Constants = c.conclude(p.settings, *p.fields.result, around)
+		result := *p.fields.result
+		result.ConstantsRead = slices.Compact(slices.Sorted(slices.Values(slices.Concat(result.ConstantsRead, c.checkBalance(p)))))
+		p.Constants = c.conclude(p.settings, result, around)
 	}
 }
 

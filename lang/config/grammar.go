@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/weir/weir/lang/expression"
 	"github.com/weir/weir/lang/schema"
 )
 
@@ -69,7 +70,7 @@ var grammars = map[string]grammar{
 		labels: typed, args: []string{"for_each", "from", "reader", "writer"},
 		settings: processorSpec, blocks: []string{queueBlock, retryBlock},
 	},
-	queueBlock:   {settings: queueSpec, planned: []string{"balance", "backend"}},
+	queueBlock:   {settings: queueSpec, planned: []string{"backend"}},
 	retryBlock:   {settings: retrySpec},
 	moduleBlock:  {labels: named, args: []string{"for_each", "parameters", "inputs"}, required: []string{"source"}, settings: moduleSpec},
 	inputBlock:   {labels: named, args: []string{"description"}},
@@ -132,6 +133,7 @@ var (
 	environmentSpec = specOf[environmentSettings]()
 	processorSpec   = specOf[processorSettings]()
 	queueSpec       = specOf[queueSettings]()
+	balanceSpec     = specOf[balanceSettings]()
 	retrySpec       = specOf[retrySettings]()
 	moduleSpec      = specOf[moduleSettings]()
 )
@@ -169,6 +171,12 @@ type queueSettings struct {
 	Order          string        `weir:"order" enum:"fifo,oldest,newest,priority"`
 	ExpireAfter    time.Duration `weir:"expire_after" min:"1"`
 	DeadLetterSize schema.Size   `weir:"dead_letter_size" min:"1"`
+	Balance        string        `weir:"balance"`
+}
+
+// balanceSettings is a queue's balance where that is not one of the fixed words.
+type balanceSettings struct {
+	Balance *expression.Expr `weir:"balance"`
 }
 
 type retrySettings struct {

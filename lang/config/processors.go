@@ -19,6 +19,7 @@ type processor struct {
 	*block
 	scope          *scope
 	settings       *settings // nil if its type is unknown
+	balance        *settings // nil unless its queue is balanced by an expression
 	reader, writer format
 	outlets        *outlets
 
@@ -46,7 +47,7 @@ func (c *compiler) newProcessor(b *block, address graph.Address, s *scope) cty.V
 	p.DeadLetter, p.Concurrency, p.Enabled = common.DeadLetter, common.Concurrency, common.Enabled
 	p.Description, p.LogLevel = common.Description, common.LogLevel
 	p.RunOn = cmp.Or(common.RunOn, b.spec.DefaultRunOn())
-	p.Schedule, p.Queue, p.Retry = c.readSchedule(b, args, common), c.readQueue(b, s), c.readRetry(b, s)
+	p.Schedule, p.Queue, p.Retry = c.readSchedule(b, args, common), c.readQueue(p, s), c.readRetry(b, s)
 	if p.DeadLetter && slices.Contains(common.Drop, schema.Failure) {
 		c.errorf(b.at("dead_letter"), "Conflicting arguments", "dead_letter keeps failures, and drop discards them. Remove one of the two.")
 	}
@@ -130,7 +131,7 @@ func (c *compiler) readSchedule(b *block, args *settings, common *processorSetti
 	return schedule
 }
 
-func (c *compiler) readQueue(owner *block, s *scope) graph.Queue {
+func (c *compiler) readQueue(owner *processor, s *scope) graph.Queue {
 	queue := graph.DefaultQueue
 	for _, b := range owner.nested[queueBlock] {
 		args := c.readSettings(queueSpec, b, s)
@@ -140,6 +141,12 @@ func (c *compiler) readQueue(owner *block, s *scope) graph.Queue {
 		}
 		queue.Order, queue.ExpireAfter = cmp.Or(graph.Order(written.Order), queue.Order), written.ExpireAfter
 		queue.DeadLetterSize = cmp.Or(int64(written.DeadLetterSize), queue.DeadLetterSize)
+		if queue.Balance = written.Balance; queue.BalanceKey() != "" {
+			owner.balance = c.readSettings(balanceSpec, b, s)
+		}
+		if owner.RunOn == "one" && queue.Balance != "" && queue.Balance != graph.ToOne {
+			c.errorf(b.at("balance"), "Conflicting arguments", `With run_on = "one", all FlowFiles go to that node. Remove one of the two.`)
+		}
 		for name := range args.written {
 			if owner.spec.Role == schema.Source && name != "dead_letter_size" {
 				c.errorf(b.header, "Useless argument", "A source has no inbound queue, so only dead_letter_size applies here. "+
@@ -148,6 +155,25 @@ func (c *compiler) readQueue(owner *block, s *scope) graph.Queue {
 		}
 	}
 	return queue
+}
+
+// checkBalance compiles the expression of a balanced queue, and returns the constants that it reads.
+func (c *compiler) checkBalance(p *processor) []string {
+	if p.balance == nil {
+		return nil
+	}
+	const choices = ` balance is "round_robin", "one", or an expression such as "attr.customer".`
+	result := c.check(p.balance, nil)
+	for i := range result.Faults {
+		result.Faults[i].Detail += choices
+	}
+	c.reportFaults(p.balance, result.Faults)
+	if config, ok := result.Config.(*balanceSettings); ok && config.Balance != nil {
+		if _, isConstant := config.Balance.Constant(); isConstant {
+			c.errorf(p.balance.block.at("balance"), "Invalid value", "This is the same for every FlowFile."+choices)
+		}
+	}
+	return result.ConstantsRead
 }
 
 func (c *compiler) readRetry(owner *block, s *scope) graph.Retry {

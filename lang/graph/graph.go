@@ -89,6 +89,10 @@ type Processor struct {
 	LogLevel    string   `json:"log_level,omitempty"` // "debug", "info", "warn" or "error"
 }
 
+// RunsOnOne reports whether the processor runs under a lease. All that is queued for it
+// goes to the node which holds that.
+func (p *Processor) RunsOnOne() bool { return p.RunOn == "one" || p.Queue.Balance == ToOne }
+
 // Order is the order in which a queue gives out its FlowFiles.
 type Order string
 
@@ -107,6 +111,23 @@ type Queue struct {
 	Order          Order         `json:"order"`
 	ExpireAfter    time.Duration `json:"expire_after,omitempty"`
 	DeadLetterSize int64         `json:"dead_letter_size"`
+	// Balance spreads the FlowFiles over a cluster's nodes: RoundRobin, ToOne, or by the
+	// value of the expression that it is.
+	Balance string `json:"balance,omitempty"`
+}
+
+// The ways to balance a queue that are not expressions.
+const (
+	RoundRobin = "round_robin"
+	ToOne      = "one"
+)
+
+// BalanceKey returns the expression by whose value the queue is balanced, or "".
+func (q Queue) BalanceKey() string {
+	if q.Balance == RoundRobin || q.Balance == ToOne {
+		return ""
+	}
+	return q.Balance
 }
 
 // DefaultQueue is the queue of a processor without a queue block.

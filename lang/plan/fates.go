@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/weir/weir/lang/graph"
@@ -36,6 +37,10 @@ func (m *planner) retire() {
 		}
 	}
 	m.settleUncovered(uncovered)
+	if silent := m.running.Silent; len(silent) > 0 {
+		m.warnf("", "No answer came from %s, so the counts leave out what is there. A node catches up when it is back, "+
+			"and parks the data of processors that were deleted without a removed block.", strings.Join(silent, ", "))
+	}
 	for _, h := range m.holders {
 		if h.hasFate(graph.HandOver) {
 			m.shortenHandOver(h.retirement)
@@ -156,8 +161,8 @@ func (m *planner) settleUncovered(uncovered []*holder) {
 			continue
 		}
 		mayDrain[h.id] = h.definition.Enabled && !m.stopped[h.id] && m.whyNotDrain(h.retirement) == ""
-		// Data may slip in between this plan and the switch.
-		if mayDrain[h.id] && h.holding.isEmpty() && (m.rollback || !m.local) {
+		// Data may slip in between this plan and the switch. What a silent node holds waits for a decision.
+		if mayDrain[h.id] && h.holding.isEmpty() && (m.rollback || !m.local) && len(m.running.Silent) == 0 {
 			h.retirement.Fate = graph.Drain
 		}
 	}
@@ -180,7 +185,7 @@ func (m *planner) settleUncovered(uncovered []*holder) {
 func (m *planner) dropFinished() {
 	var roots []*holder
 	for _, h := range m.holders {
-		if h.retirement != nil && (h.running || !h.holding.isEmpty()) {
+		if h.retirement != nil && (h.running || !h.holding.isEmpty() || len(m.running.Silent) > 0) {
 			roots = append(roots, h)
 		}
 	}

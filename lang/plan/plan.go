@@ -15,6 +15,9 @@ type Amount struct {
 	Size  int64 `json:"size"`
 }
 
+// Plus returns the sum of two amounts.
+func (a Amount) Plus(b Amount) Amount { return Amount{a.Count + b.Count, a.Size + b.Size} }
+
 // Holding is what the nodes keep for one processor.
 type Holding struct {
 	Queued      Amount `json:"queued"` // with those in flight
@@ -46,6 +49,8 @@ type Running struct {
 	Graph    *graph.Graph
 	// Holdings lists the processors that hold anything, also those that Graph does not name.
 	Holdings map[graph.ID]Holding
+	// Silent lists the nodes that did not say what they hold.
+	Silent []string
 	// Stopped lists the processors that were stopped by hand.
 	Stopped []graph.ID
 	// CheckSecret says why a reference cannot be resolved. Nil checks none.

@@ -161,6 +161,7 @@ func (c component) argumentSettings() []setting {
 		argument("queue.order", string(p.Queue.Order), string(queue.Order)),
 		argument("queue.expire_after", p.Queue.ExpireAfter, 0),
 		argument("queue.dead_letter_size", schema.Size(p.Queue.DeadLetterSize), schema.Size(queue.DeadLetterSize)),
+		argument("queue.balance", p.Queue.Balance, ""),
 		argument("retry.attempts", p.Retry.Attempts, retry.Attempts),
 		argument("retry.backoff", p.Retry.Backoff, retry.Backoff),
 		argument("retry.max_backoff", p.Retry.MaxBackoff, retry.MaxBackoff),

@@ -179,6 +179,8 @@ func (m *planner) checkArguments(p *graph.Processor, spec *schema.Spec) {
 	q, r, s := p.Queue, p.Retry, p.Schedule
 	check("queue", q.MaxCount >= 0 && q.MaxSize >= 0 && q.ExpireAfter >= 0 && q.DeadLetterSize >= 0 &&
 		slices.Contains([]graph.Order{graph.FirstInFirstOut, graph.OldestFirst, graph.NewestFirst, graph.ByPriority}, q.Order))
+	_, err := schema.BalanceKey(p)
+	check("balance", err == nil)
 	check("retry", r.Attempts > 0 && r.Backoff > 0 && r.MaxBackoff >= r.Backoff)
 	check("run_on", p.RunOn == "all" || p.RunOn == "one")
 	check("log_level", slices.Contains([]string{"", "debug", "info", "warn", "error"}, p.LogLevel))

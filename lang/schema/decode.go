@@ -32,6 +32,18 @@ func ProcessorScope(p *graph.Processor) expression.Scope {
 	return scope
 }
 
+// BalanceKey compiles the expression by which a processor's queue is balanced. It is nil if there is none.
+func BalanceKey(p *graph.Processor) (*expression.Expr, error) {
+	if p.Queue.BalanceKey() == "" {
+		return nil, nil
+	}
+	key, problems := expression.Compile(p.Queue.BalanceKey(), constantScope(p.Constants), value.Any)
+	if at := slices.IndexFunc(problems, func(p expression.Problem) bool { return !p.Warning }); at >= 0 {
+		return nil, fmt.Errorf("balance: %s: %s", problems[at].Summary, problems[at].Detail)
+	}
+	return key, nil
+}
+
 // ServiceScope returns what a service's expressions see.
 func ServiceScope(s *graph.Service) expression.Scope { return constantScope(s.Constants) }
 

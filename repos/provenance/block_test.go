@@ -30,7 +30,7 @@ func TestEventsComeBackAsWritten(t *testing.T) {
 		before := attribute.Set{}.With("kept", "1").With("gone", "2")
 		written := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) Event {
 			return Event{
-				Type: Type(rapid.IntRange(int(Create), int(Replay)).Draw(t, "type")), Processor: text.Draw(t, "processor"),
+				Type: Type(rapid.IntRange(int(Create), int(Transfer)).Draw(t, "type")), Processor: text.Draw(t, "processor"),
 				FlowFile: rapid.Uint64().Draw(t, "id"), Parent: rapid.Uint64().Draw(t, "parent"), Size: rapid.Int64Min(0).Draw(t, "size"),
 				Relationship: text.Draw(t, "relationship"), Detail: text.Draw(t, "detail"),
 				Before: before, Attrs: before.Without("gone").With("new", text.Draw(t, "value")),

@@ -27,10 +27,12 @@ const (
 	Drop
 	Expire
 	Replay
+	// Transfer is the arrival from another node of the cluster, and is shown as a Receive.
+	Transfer
 )
 
 var typeNames = [...]string{
-	"", "CREATE", "RECEIVE", "FORK", "CLONE", "ATTRIBUTES_MODIFIED", "CONTENT_MODIFIED", "ROUTE", "SEND", "DROP", "EXPIRE", "REPLAY",
+	"", "CREATE", "RECEIVE", "FORK", "CLONE", "ATTRIBUTES_MODIFIED", "CONTENT_MODIFIED", "ROUTE", "SEND", "DROP", "EXPIRE", "REPLAY", "RECEIVE",
 }
 
 func (t Type) String() string { return typeNames[t] }
@@ -44,7 +46,7 @@ type Event struct {
 	Type      Type
 	Processor string
 	FlowFile  uint64
-	// Parent is set for Fork and Clone.
+	// Parent is set for Fork and Clone, and for Transfer, where it is of the sender's store.
 	Parent       uint64
 	Relationship string
 	// Detail is a URI for Receive and Send, and otherwise a reason.

@@ -56,8 +56,20 @@ type Status struct {
 	Project  string   `json:"project"`
 	Revision Revision `json:"revision"`
 	engine.Status
+	// Nodes is set in a cluster of several. The counts above are the sums of those that answered.
+	Nodes []NodeStatus `json:"nodes,omitempty"`
 	// Pull is set if the server follows a repository for this project.
 	Pull *PullStatus `json:"pull,omitempty"`
+}
+
+// NodeStatus is one node's part in a project.
+type NodeStatus struct {
+	Name     string `json:"name"`
+	Answered bool   `json:"answered"`
+	// Error says why it did not.
+	Error      string                   `json:"error,omitempty"`
+	Revision   uint64                   `json:"revision,omitempty"`
+	Processors []engine.ProcessorStatus `json:"processors,omitempty"`
 }
 
 // PullStatus is how far a server has followed a repository.

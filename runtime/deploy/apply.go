@@ -1,19 +1,23 @@
 package deploy
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"slices"
 	"strings"
 
 	"github.com/weir/weir/lang/graph"
 	"github.com/weir/weir/lang/plan"
+	"github.com/weir/weir/raftstate"
 	"github.com/weir/weir/runtime/control"
-	"github.com/weir/weir/runtime/engine"
 	"github.com/weir/weir/runtime/engine/stored"
 )
 
 // Plan is part of control.Service.
 func (h *Host) Plan(ctx context.Context, project string, proposal control.Proposal) (*plan.Plan, error) {
+	if err := h.catchUpWithRaft(ctx); err != nil {
+		return nil, err
+	}
 	p, _, err := h.plan(ctx, project, proposal)
 	return p, err
 }
@@ -23,17 +27,15 @@ func (h *Host) plan(ctx context.Context, project string, proposal control.Propos
 	if err != nil {
 		return nil, nil, err
 	}
-	running, err := h.survey(project)
+	running, err := h.survey(ctx, project)
 	if err != nil {
 		return nil, nil, err
 	}
 	if running.Cluster, err = h.member.ClusterID(ctx); err != nil {
 		return nil, nil, explain(err)
 	}
-	running.CheckSecret = func(reference string) error {
-		_, err := h.options.Secret(reference)
-		return err
-	}
+	answering := slices.DeleteFunc(h.nodeNames(), func(node string) bool { return slices.Contains(running.Silent, node) })
+	running.CheckSecret = func(reference string) error { return h.calls.secret.onEach(ctx, answering, reference).failure() }
 	p, next := plan.Make(h.catalog, running, proposed)
 	return p, next, nil
 }
@@ -57,7 +59,7 @@ func (h *Host) readProposal(project string, proposal control.Proposal) (plan.Pro
 }
 
 // survey says what a project runs and holds.
-func (h *Host) survey(project string) (running plan.Running, err error) {
+func (h *Host) survey(ctx context.Context, project string) (running plan.Running, err error) {
 	if latest, exists := h.member.Revision(project); exists {
 		r, err := h.revision(project, latest.Number)
 		if err != nil {
@@ -68,46 +70,63 @@ func (h *Host) survey(project string) (running plan.Running, err error) {
 	for _, id := range h.member.Stopped(project) {
 		running.Stopped = append(running.Stopped, graph.ID(id))
 	}
-	running.Holdings, err = engine.Holdings(h.store, project)
-	return running, err
+	replies := h.calls.holdings.everywhere(ctx, progress{Project: project, Index: h.member.Applied()})
+	running.Holdings, running.Silent = map[graph.ID]plan.Holding{}, replies.silent()
+	for _, r := range replies.answered() {
+		for id, held := range r.answer {
+			sum := running.Holdings[id]
+			running.Holdings[id] = plan.Holding{Queued: sum.Queued.Plus(held.Queued), DeadLetters: sum.DeadLetters.Plus(held.DeadLetters), State: sum.State || held.State}
+		}
+	}
+	return running, replies.failure()
+}
+
+type application struct {
+	Project string
+	control.Application
 }
 
 // Apply is part of control.Service.
 func (h *Host) Apply(ctx context.Context, project string, a control.Application) (*control.Applied, error) {
-	if err := h.checkApplication(ctx, project, a); err != nil {
+	return onCoordinator(ctx, h.calls.apply, application{project, a})
+}
+
+func (h *Host) apply(ctx context.Context, a application) (*control.Applied, error) {
+	if err := cmp.Or(h.catchUpWithRaft(ctx), h.checkApplication(ctx, a)); err != nil {
 		return nil, err
 	}
-	p, err := h.open(project)
+	p, err := h.open(a.Project)
 	if err != nil {
 		return nil, err
 	}
-	p.switching.Lock()
-	defer p.switching.Unlock()
-	if err := h.checkApplication(ctx, project, a); err != nil { // another may have come first
-		return nil, err
-	}
-	made, next, err := h.plan(ctx, project, a.Proposal)
-	if err != nil {
+	p.applying.Lock()
+	defer p.applying.Unlock()
+	made, next, err := h.plan(ctx, a.Project, a.Proposal)
+	if err = cmp.Or(h.checkApplication(ctx, a), err); err != nil { // another may have come first
 		return nil, err
 	}
 	if len(made.Errors) > 0 {
 		return nil, refusal(made.Errors)
 	}
-	applied := &control.Applied{Revision: h.entry(project, a.Base), Plan: made}
+	applied := &control.Applied{Revision: h.entry(a.Project, a.Base), Plan: made}
 	if a.Base > 0 && made.Empty() && !isNewCommit(made.Source, applied.Revision.Source) {
 		return applied, nil
 	}
-	change, err := p.advance(ctx, made, next)
-	if failures, ok := errors.AsType[cannotStart](err); ok {
-		return nil, control.Errorf(control.Refused, "nothing was changed, because this cannot start:\n%v", failures)
-	} else if err != nil {
+	if err := p.advance(ctx, made, next); err != nil {
+		return nil, explainStart(err)
+	}
+	applied.Revision = h.entry(a.Project, a.Base+1)
+	h.options.Log.Info().Str("project", a.Project).Uint64("revision", a.Base+1).Str("by", control.Caller(ctx)).Msg("applied: " + made.Summary())
+	var changed []graph.Address
+	for _, change := range made.Changes {
+		changed = append(changed, change.Address)
+	}
+	if applied.Warnings, err = h.awaitNodes(ctx, a.Project, changed); err != nil {
 		return nil, err
 	}
-	applied.Revision = h.entry(project, a.Base+1)
-	for _, trouble := range append(change.Failures(), change.Check(ctx)...) {
-		applied.Warnings = append(applied.Warnings, plan.Notice{Address: trouble.Address, Message: trouble.Reason})
+	if err := h.forgetCopies(ctx, a.Project, func(r *graph.Retired) bool { return r.Fate == graph.Discard && slices.Contains(changed, r.Address) }); err != nil {
+		applied.Warnings = append(applied.Warnings, plan.Notice{Message: "The cluster still has its copy of the discarded state: " + err.Error() + "."})
 	}
-	h.options.Log.Info().Str("project", project).Uint64("revision", a.Base+1).Str("by", control.Caller(ctx)).Msg("applied: " + made.Summary())
 	return applied, nil
 }
 
@@ -116,19 +135,19 @@ func isNewCommit(proposed, running plan.Source) bool {
 	return proposed.Commit != "" && !proposed.Dirty && proposed != running
 }
 
-func (h *Host) checkApplication(ctx context.Context, project string, a control.Application) error {
+func (h *Host) checkApplication(ctx context.Context, a application) error {
 	if h.isLocal() || h.options.Still {
 		return control.Errorf(control.Refused, "this is weir run, which follows the project's files; edit those, or apply to a weir server")
 	}
 	cluster, err := h.member.ClusterID(ctx)
-	latest, _ := h.member.Revision(project)
+	latest, _ := h.member.Revision(a.Project)
 	switch {
 	case err != nil:
 		return explain(err)
 	case a.Cluster != cluster:
 		return control.Errorf(control.Stale, "the plan was made for another cluster (%s, and this is %s); plan again", a.Cluster, cluster)
 	case a.Base != latest.Number:
-		return control.Errorf(control.Stale, "the plan is stale: it starts from revision %d, and %s is at revision %d now; plan again", a.Base, project, latest.Number)
+		return control.Errorf(control.Stale, "the plan is stale: it starts from revision %d, and %s is at revision %d now; plan again", a.Base, a.Project, latest.Number)
 	}
 	return nil
 }
@@ -142,20 +161,25 @@ func refusal(reasons []plan.Notice) error {
 }
 
 // advance makes next the revision after the plan's base, and runs it.
-func (p *project) advance(ctx context.Context, made *plan.Plan, next *graph.Graph) (*engine.Change, error) {
+func (p *project) advance(ctx context.Context, made *plan.Plan, next *graph.Graph) error {
 	encoded, err := graph.Encode(next)
 	if err != nil {
-		return nil, err
+		return err
 	}
+	p.switching.Lock()
+	defer p.switching.Unlock()
 	change, err := p.prepare(p.target(next))
 	if err != nil {
-		return nil, err
+		return err
 	}
-	// A caller that goes away must not leave it open whether the revision was made.
-	added, err := p.host.member.Apply(context.WithoutCancel(ctx), p.name, made.Base, draftOf(ctx, made, encoded))
+	var added raftstate.Revision
+	if err = cmp.Or(p.host.tryOnOthers(ctx, encoded), ctx.Err()); err == nil {
+		// A caller that goes away must not leave it open whether the revision was made.
+		added, err = p.host.member.Apply(context.WithoutCancel(ctx), p.name, made.Base, draftOf(ctx, made, encoded))
+	}
 	if err != nil {
 		change.Abort()
-		return nil, explain(err)
+		return err
 	}
-	return change, p.activate(change, &revision{stored.Revision{Number: added.Number, Graph: encoded}, next}, true)
+	return p.activate(change, &revision{stored.Revision{Number: added.Number, Graph: encoded}, next}, true)
 }

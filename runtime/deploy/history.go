@@ -43,8 +43,12 @@ func (h *Host) entry(project string, number uint64) control.Revision {
 }
 
 // History is part of control.Service.
-func (h *Host) History(_ context.Context, project string) ([]control.Revision, error) {
-	if _, err := h.find(project); err != nil {
+func (h *Host) History(ctx context.Context, project string) ([]control.Revision, error) {
+	if err := h.catchUpWithRaft(ctx); err != nil {
+		return nil, err
+	}
+	if _, exists := h.member.Revision(project); !exists {
+		_, err := h.find(project)
 		return nil, err
 	}
 	history := []control.Revision{}

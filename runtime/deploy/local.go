@@ -21,15 +21,15 @@ func (h *Host) RunLocal(ctx context.Context, g *graph.Graph) (*plan.Plan, error)
 	if err != nil {
 		return nil, err
 	}
-	p.switching.Lock()
-	defer p.switching.Unlock()
+	p.applying.Lock()
+	defer p.applying.Unlock()
 	isFirst := p.active.Load() == nil
 	if stopped := h.member.Stopped(p.name); isFirst && len(stopped) > 0 { // a stop by hand lasts for one run
 		if err := h.member.SetStopped(ctx, p.name, stopped, false); err != nil {
 			return nil, err
 		}
 	}
-	running, err := h.survey(p.name)
+	running, err := h.survey(ctx, p.name)
 	if err != nil {
 		return nil, err
 	}
@@ -40,8 +40,7 @@ func (h *Host) RunLocal(ctx context.Context, g *graph.Graph) (*plan.Plan, error)
 	if same, err := h.sameRevision(p.name, running.Revision, next); err != nil {
 		return nil, err
 	} else if same == nil {
-		_, err := p.advance(control.WithCaller(ctx, "weir run"), made, next)
-		return made, err
+		return made, p.advance(control.WithCaller(ctx, "weir run"), made, next)
 	} else if isFirst {
 		change, err := p.prepare(p.target(next))
 		if err != nil {

@@ -1,11 +1,13 @@
 package deploy
 
 import (
+	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
 
 	"github.com/weir/weir/lang/graph"
+	"github.com/weir/weir/runtime/control"
 	"github.com/weir/weir/runtime/engine"
 	"github.com/weir/weir/runtime/engine/stored"
 )
@@ -16,6 +18,8 @@ type project struct {
 	name   string
 	engine *engine.Engine
 
+	// applying is held from the plan of a new revision until it runs.
+	applying sync.Mutex
 	// switching is held while the engine is given another target.
 	switching sync.Mutex
 	// active is what the engine runs, or nil. Its number only grows.
@@ -50,6 +54,17 @@ func (h *Host) revision(project string, number uint64) (*revision, error) {
 	return decodeRevision(project, stored.Revision{Number: number, Graph: encoded})
 }
 
+func (h *Host) latest(project string) (*revision, error) {
+	latest, _ := h.member.Revision(project)
+	return h.revision(project, latest.Number)
+}
+
+// runs reports whether the engine has reached a revision.
+func (p *project) runs(number uint64) bool {
+	active := p.active.Load()
+	return active != nil && active.Number >= number
+}
+
 // resume runs the node's own revision, or Raft's if that is newer.
 func (p *project) resume(own stored.Revision) (err error) {
 	p.switching.Lock()
@@ -71,7 +86,7 @@ func (p *project) resume(own stored.Revision) (err error) {
 }
 
 func (p *project) target(g *graph.Graph) engine.Target {
-	target := engine.Target{Graph: g, Stopped: map[graph.ID]bool{}}
+	target := engine.Target{Graph: g, Stopped: map[graph.ID]bool{}, Placement: p.host.placement(g)}
 	for _, id := range p.host.member.Stopped(p.name) {
 		target.Stopped[graph.ID(id)] = true
 	}
@@ -94,6 +109,13 @@ func (p *project) prepare(target engine.Target) (*engine.Change, error) {
 // cannotStart joins the failures of a change that was not made.
 type cannotStart struct{ error }
 
+func explainStart(err error) error {
+	if failures, ok := errors.AsType[cannotStart](err); ok {
+		return control.Errorf(control.Refused, "nothing was changed, because this cannot start:\n%v", failures)
+	}
+	return err
+}
+
 // activate stores a new revision before the engine acts on it, so that a restart never
 // runs an older graph on queues that a newer one has changed.
 func (p *project) activate(change *engine.Change, r *revision, isNew bool) error {
@@ -103,7 +125,9 @@ func (p *project) activate(change *engine.Change, r *revision, isNew bool) error
 			return err
 		}
 	}
-	p.host.options.Log.Debug().Str("project", p.name).Uint64("revision", r.Number).Msg("starting")
+	if r != p.active.Load() {
+		p.host.options.Log.Debug().Str("project", p.name).Uint64("revision", r.Number).Msg("starting")
+	}
 	defer p.active.Store(r)
 	return change.Commit()
 }

@@ -138,9 +138,7 @@ func (t *txn) readPage(page *flowfile.Page) []*component.FlowFile {
 	}
 	files, err := stored.ReadPage(t.engine.store, page)
 	if errors.Is(err, wire.ErrDamaged) {
-		t.tx.Remove(page)
-		t.check(t.tx.Add(t.head.inbound.damaged, nil, *page))
-		t.tallies[0].noteDamage(page.Count, err)
+		t.setAside(page, err)
 		return nil
 	}
 	if !t.check(err) {
@@ -151,6 +149,12 @@ func (t *txn) readPage(page *flowfile.Page) []*component.FlowFile {
 		pointers[i] = &files[i]
 	}
 	return pointers
+}
+
+func (t *txn) setAside(page *flowfile.Page, damage error) {
+	t.tx.Remove(page)
+	t.check(t.tx.Add(t.head.inbound.damaged, nil, *page))
+	t.tallies[0].noteDamage(page.Count, damage)
 }
 
 // leave commits a page with only those of its FlowFiles that stay, and returns how many do.

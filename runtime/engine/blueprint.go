@@ -12,6 +12,8 @@ type Target struct {
 	Graph *graph.Graph
 	// Stopped holds the processors that were stopped by hand.
 	Stopped map[graph.ID]bool
+	// Placement is nil for a node that is on its own.
+	Placement *Placement
 }
 
 // blueprint is a processor with its component, before it has a place in a chain.
@@ -22,6 +24,12 @@ type blueprint struct {
 	reader, writer record.Format
 
 	stopped bool
+	// lease is set in a cluster for one that runs on one node, if that is this one.
+	lease Lease
+	// elsewhere says that other nodes are to do its work: one has its lease, or this one drains.
+	elsewhere bool
+	// routed says that what is queued for it may go to other nodes.
+	routed bool
 	// fate is set on one that is no longer defined, and still empties its queue.
 	fate graph.Fate
 	// readers lists, by relationship, whose queues its FlowFiles go to.
@@ -29,7 +37,9 @@ type blueprint struct {
 }
 
 // runs reports whether the processor is to do any work.
-func (b *blueprint) runs() bool {
+func (b *blueprint) runs() bool { return b.isWanted() && !b.elsewhere }
+
+func (b *blueprint) isWanted() bool {
 	return b.Enabled && !b.stopped && b.instance != nil && b.failure == nil
 }
 
@@ -37,35 +47,42 @@ func (b *blueprint) runs() bool {
 func (w *workshop) draw(target Target) (all []*blueprint) {
 	g := target.Graph
 	for _, r := range g.Retired {
-		if b := w.drawRetired(r, target.Stopped[r.ID]); b != nil {
+		if b := w.drawRetired(r, target); b != nil {
 			all = append(all, b)
 		}
 	}
 	services, byAddress := w.services(g.Services), map[graph.Address]*blueprint{}
 	ordered := inFlowOrder(g.Processors)
 	for _, p := range ordered {
-		b := w.drawOne(p, p.ID(), services, target.Stopped[p.ID()])
+		b := w.drawOne(p, p.ID(), services, target)
 		all, byAddress[p.Address] = append(all, b), b
 	}
 	for _, p := range ordered {
 		for _, from := range p.From {
 			readers := byAddress[from.Processor].readers
-			readers[from.Relationship] = append(readers[from.Relationship], w.residents[p.ID()])
+			readers[from.Relationship] = append(readers[from.Relationship], w.resident(p.ID()))
 		}
 	}
 	return all
 }
 
-func (w *workshop) drawOne(p *graph.Processor, id graph.ID, services map[graph.Address]*part, stopped bool) *blueprint {
-	b := &blueprint{Processor: p, resident: w.residents[id], stopped: stopped, readers: map[string][]*resident{}}
-	b.part = w.processor(p, b.resident, services, p.Enabled && !stopped)
+func (w *workshop) drawOne(p *graph.Processor, id graph.ID, services map[graph.Address]*part, target Target) *blueprint {
+	b := &blueprint{Processor: p, resident: w.resident(id), stopped: target.Stopped[id], readers: map[string][]*resident{}}
+	if at := target.Placement; at != nil {
+		b.routed, b.elsewhere = p.Queue.Balance != "" || p.RunsOnOne(), at.Draining
+		if p.RunsOnOne() {
+			b.lease = at.Leases[id]
+			b.elsewhere = b.elsewhere || b.lease == nil
+		}
+	}
+	b.part = w.processor(p, b.resident, services, p.Enabled && !b.stopped && !b.elsewhere)
 	b.reader, _ = services[p.Reader].instanceOrNil().(record.Format)
 	b.writer, _ = services[p.Writer].instanceOrNil().(record.Format)
 	return b
 }
 
 // drawRetired returns nil for a processor whose queue is to stay as it is.
-func (w *workshop) drawRetired(r *graph.Retired, stopped bool) *blueprint {
+func (w *workshop) drawRetired(r *graph.Retired, target Target) *blueprint {
 	p := graph.Processor{
 		Address: r.Address, Type: handOn.Spec.Type, Outputs: []graph.Output{{Name: schema.Success}},
 		Queue: graph.DefaultQueue, Retry: graph.DefaultRetry,
@@ -80,13 +97,13 @@ func (w *workshop) drawRetired(r *graph.Retired, stopped bool) *blueprint {
 	case r.Fate != graph.Discard:
 		return nil
 	}
-	p.Address, p.Enabled = r.Address, true
+	p.Address, p.Enabled, p.RunOn, p.Queue.Balance = r.Address, true, "all", "" // each node empties its own queue
+	b := w.drawOne(&p, r.ID, services, target)
 	// A stop holds up the old definition only, which a discard or a hand-over does not run.
-	b := w.drawOne(&p, r.ID, services, stopped && r.Fate == graph.Drain)
-	b.fate = r.Fate
+	b.fate, b.stopped = r.Fate, b.stopped && r.Fate == graph.Drain
 	for relationship, ids := range readers {
 		for _, id := range ids {
-			b.readers[relationship] = append(b.readers[relationship], w.residents[id])
+			b.readers[relationship] = append(b.readers[relationship], w.resident(id))
 		}
 	}
 	return b

@@ -83,12 +83,16 @@ func (e *Engine) browse(s Selection, visit func(f *component.FlowFile, holding H
 }
 
 // lanesOf returns the lanes of a holding, or of both, in the order in which they are listed.
-func (in *inbound) lanesOf(holding Holding) (lanes []*flowfile.Queue) {
-	if holding != Queued {
-		lanes = []*flowfile.Queue{in.dead}
+func (in *inbound) lanesOf(holding Holding) []*flowfile.Queue {
+	dead, queued := []*flowfile.Queue{in.dead}, append(slices.Clone(in.waiting), in.delayed)
+	for _, o := range in.allOutlets() {
+		dead, queued = append(dead, o.dead), append(queued, o.queued)
 	}
-	if holding != DeadLetters {
-		lanes = slices.Concat(lanes, in.waiting, []*flowfile.Queue{in.delayed})
+	switch holding {
+	case Queued:
+		return queued
+	case DeadLetters:
+		return dead
 	}
-	return lanes
+	return append(dead, queued...)
 }

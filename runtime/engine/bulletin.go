@@ -19,6 +19,8 @@ type Bulletin struct {
 	Level   string        `json:"level"`
 	Message string        `json:"message"`
 	Count   int           `json:"count"`
+	// Node is set in a cluster of several.
+	Node string `json:"node,omitempty"`
 }
 
 // board holds the latest bulletins, oldest first.
@@ -33,7 +35,7 @@ func (b *board) hook(address func() graph.Address, least zerolog.Level, redact f
 	return zerolog.HookFunc(func(line *zerolog.Event, level zerolog.Level, message string) {
 		line.Str("address", string(address()))
 		if level >= zerolog.WarnLevel && level < zerolog.NoLevel {
-			b.post(Bulletin{time.Now().UTC(), address(), level.String(), redact(message), 1})
+			b.post(Bulletin{Time: time.Now().UTC(), Address: address(), Level: level.String(), Message: redact(message), Count: 1})
 		}
 		if level < least {
 			line.Discard()

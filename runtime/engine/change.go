@@ -1,21 +1,14 @@
 package engine
 
 import (
-	"context"
 	"errors"
-	"maps"
 	"slices"
-	"sync"
 	"time"
-
-	"github.com/weir/weir/runtime/component"
 )
 
 const (
 	// upkeepPeriod is how often secrets are read again, and failed components tried again.
 	upkeepPeriod = 2 * time.Second
-	// checkPatience is how long a component may take to say whether it reaches the outside.
-	checkPatience = 500 * time.Millisecond
 )
 
 // Change is a target whose components are built and whose ports are open. Until Commit
@@ -49,6 +42,21 @@ func (e *Engine) Prepare(target Target) (*Change, error) {
 	return c, nil
 }
 
+// Try says what of a target could not start here, and changes nothing. It leaves out the
+// listeners that would need the port of a running one.
+func (e *Engine) Try(target Target) error {
+	if err := e.beginChange(); err != nil {
+		return err
+	}
+	c, err := e.prepare(target)
+	if err != nil {
+		e.endChange()
+		return err
+	}
+	defer c.Abort()
+	return c.Err()
+}
+
 // beginChange counts as activity, so that a single run does not take the gap for its end.
 func (e *Engine) beginChange() error {
 	e.changing.Lock()
@@ -67,7 +75,7 @@ func (e *Engine) endChange() {
 }
 
 func (e *Engine) prepare(target Target) (*Change, error) {
-	if err := e.admitResidents(target.Graph); err != nil {
+	if err := e.admit(idsIn(target.Graph)...); err != nil {
 		return nil, err
 	}
 	w, running := newWorkshop(e), e.layout.Load()
@@ -117,10 +125,9 @@ func without(parts, others []*part) []*part {
 	return slices.DeleteFunc(slices.Clone(parts), func(p *part) bool { return kept[p] })
 }
 
-// Failures lists the components that cannot start. Under Commit they stand still, keep
-// their queues, and are tried again every few seconds.
-func (c *Change) Failures() (failures []*Failure) {
-	for _, p := range c.parts {
+// failuresOf lists the components that cannot start.
+func failuresOf(parts []*part) (failures []*Failure) {
+	for _, p := range parts {
 		if p.failure != nil && !slices.Contains(failures, p.failure) {
 			failures = append(failures, p.failure)
 		}
@@ -128,9 +135,10 @@ func (c *Change) Failures() (failures []*Failure) {
 	return failures
 }
 
-// Err joins the failures that the change would bring.
+// Err joins the failures that the change would bring. Under Commit those components stand
+// still, keep their queues, and are tried again every few seconds.
 func (c *Change) Err() (err error) {
-	for _, failure := range c.Failures() {
+	for _, failure := range failuresOf(c.parts) {
 		if !failure.Known {
 			err = errors.Join(err, failure)
 		}
@@ -156,14 +164,11 @@ func (c *Change) Commit() error {
 	return c.commit()
 }
 
-// refresh runs the same target anew, and gives the named processors their queues.
-func (e *Engine) refresh(keepQueue ...*resident) error {
+// refresh runs the same target anew.
+func (e *Engine) refresh() error {
 	c, err := e.prepare(e.layout.Load().Target)
 	if err != nil {
 		return err
-	}
-	for _, r := range keepQueue {
-		c.keepsQueue[r] = true
 	}
 	return c.commit()
 }
@@ -183,7 +188,9 @@ func (e *Engine) keepUp() {
 		return
 	}
 	defer e.endChange()
-	if slices.ContainsFunc(e.layout.Load().parts, func(p *part) bool { return p.isBroken() || e.hasRotatedSecret(p) }) {
+	l := e.layout.Load()
+	if slices.ContainsFunc(l.stages, (*stage).needsConsumer) ||
+		slices.ContainsFunc(l.parts, func(p *part) bool { return p.isBroken() || e.hasRotatedSecret(p) }) {
 		e.logTrouble(e.refresh())
 	}
 }
@@ -194,39 +201,5 @@ func (e *Engine) logTrouble(err error) {
 	}
 }
 
-// Check asks the processors that a committed change has started whether they reach the
-// outside, and returns the troubles of those that do not.
-func (c *Change) Check(ctx context.Context) []*Failure {
-	ctx, cancel := context.WithTimeout(ctx, checkPatience)
-	defer cancel()
-	var mu sync.Mutex
-	troubles := map[*blueprint]error{}
-	checking := newPhase(ctx)
-	defer checking.end()
-	var checks sync.WaitGroup
-	for _, b := range c.fresh {
-		if checker, ok := b.instance.(component.Checker); ok && b.runs() && b.fate == "" {
-			mu.Lock()
-			troubles[b] = errors.New("it has not answered yet")
-			mu.Unlock()
-			checks.Go(func() {
-				err := checker.Check(ctx)
-				mu.Lock()
-				defer mu.Unlock()
-				troubles[b] = err
-			})
-		}
-	}
-	go func() { checks.Wait(); checking.end() }() // one may hang in a system call
-	<-checking.Done()
-	mu.Lock()
-	found := maps.Clone(troubles)
-	mu.Unlock()
-	var failures []*Failure
-	for _, b := range c.fresh {
-		if err := found[b]; err != nil {
-			failures = append(failures, &Failure{Address: b.Address, Reason: c.engine.describe(err)})
-		}
-	}
-	return failures
-}
+// Target returns what the engine runs. It must not be changed.
+func (e *Engine) Target() Target { return e.layout.Load().Target }

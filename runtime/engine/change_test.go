@@ -188,9 +188,10 @@ func TestDestinationThatIsDownIsOnlyAWarning(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t)
 		withRemote(r)
-		change, _ := r.start(feedToRemote("")).prepare(feedToRemote(`host = "down"`))
-		require.NoError(t, errors.Join(change.Err(), change.Commit()))
-		require.Equal(t, []*engine.Failure{{Address: "f.out", Reason: "no answer"}}, change.Check(t.Context()))
+		e := r.start(feedToRemote(""))
+		e.apply(feedToRemote(`host = "down"`))
+		require.Equal(t, engine.Checked{Troubles: []engine.Failure{{Address: "f.out", Reason: "no answer"}}}, e.Check(t.Context(), []graph.Address{"f.out"}))
+		require.Zero(t, e.Check(t.Context(), []graph.Address{"f.in"}))
 	})
 }
 

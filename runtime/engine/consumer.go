@@ -68,7 +68,7 @@ func (s *stage) width() int {
 
 func newConsumer(r *runner) *consumer {
 	c := &consumer{runner: r, results: make(chan outcome, r.stage.width())}
-	if r.stage.Schedule != (graph.Schedule{}) && !r.engine.options.Once {
+	if r.stage.Schedule != (graph.Schedule{}) && !r.engine.options.Once && !r.stage.elsewhere {
 		c.ticker = newTicker(r)
 	}
 	return c
@@ -130,9 +130,9 @@ func (c *consumer) advance(ctx context.Context) error {
 		return err
 	}
 	c.watchGrowth()
-	if c.ticker != nil && c.ticker.fire() {
+	if c.ticker != nil && c.ticker.fire(ctx) {
 		c.due = c.stage.inbound.ready().Count
-		if err := c.ticker.save(ctx); err != nil {
+		if err := c.ticker.save(); err != nil {
 			return err
 		}
 	}
@@ -142,7 +142,7 @@ func (c *consumer) advance(ctx context.Context) error {
 		}
 		c.resume = time.Time{}
 	}
-	for c.stage.runs() && c.hasFreeTask() && c.hasWork() && c.hasRoom() && ctx.Err() == nil {
+	for c.mayWork() && c.hasFreeTask() && c.hasWork() && c.hasRoom() && ctx.Err() == nil {
 		b, err := c.nextBatch()
 		if b == nil {
 			return err
@@ -174,6 +174,18 @@ func (c *consumer) hasFreeTask() bool {
 		return false
 	}
 	return c.inFlight < c.stage.width()
+}
+
+// mayWork lets a stage whose work is elsewhere settle its intents, as nobody else can.
+func (c *consumer) mayWork() bool {
+	if c.stage.elsewhere {
+		return c.stage.isWanted() && len(c.held) > 0
+	}
+	if lease := c.stage.lease; lease != nil && !lease.Valid() {
+		c.nextDue = earliest(c.nextDue, time.Now().Add(mirrorRetry)) // it may come back unannounced
+		return false
+	}
+	return c.stage.runs()
 }
 
 func (c *consumer) hasWork() bool {

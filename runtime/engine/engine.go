@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"maps"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -26,12 +27,6 @@ const (
 // ErrStopping refuses work once a stop has begun.
 var ErrStopping = errors.New("the node is stopping")
 
-// SharedState is the state that the nodes of a cluster agree on.
-type SharedState interface {
-	Get(key string) []byte
-	Set(ctx context.Context, key string, value []byte) error
-}
-
 // Options configures an Engine. Definitions and Log are required.
 type Options struct {
 	Definitions []component.Definition
@@ -41,7 +36,8 @@ type Options struct {
 	// Secret resolves a reference, and Redact takes the values that it gave out of a text.
 	Secret func(reference string) (string, error)
 	Redact func(string) string
-	Shared SharedState
+	// Transport reaches the other nodes, if there can be any.
+	Transport Transport
 
 	// Now replaces the clock that expressions and the ages of new FlowFiles go by.
 	Now func() time.Time
@@ -63,13 +59,20 @@ type Engine struct {
 	board   board
 
 	// changing is held by whoever starts or halts chains. It guards the fields below it.
-	changing  sync.Mutex
-	residents map[graph.ID]*resident
-	upkeep    *time.Timer
+	changing sync.Mutex
+	upkeep   *time.Timer
 	// hanging lists the runners that were halted and did not end in time.
 	hanging []*runner
 	// layout is replaced under changing, and read by anyone.
 	layout atomic.Pointer[layout]
+
+	// registry guards residents, and the making of outlets.
+	registry  sync.Mutex
+	residents map[graph.ID]*resident
+	// offloader gives away what this node must not keep.
+	offloader *runner
+	// visiting is held for reading by those who work on the store from outside the engine's goroutines.
+	visiting sync.RWMutex
 
 	// lastIntake is when the run began or a poller last committed, in Unix nanoseconds.
 	lastIntake atomic.Int64
@@ -100,11 +103,13 @@ func Open(store *repos.Store, project string, options Options) *Engine {
 		store: store, options: options, project: project,
 		residents: map[graph.ID]*resident{}, activity: activity{quiet: make(chan struct{}, 1)},
 	}
+	maps.Copy(e.residents, storedResidents(store, func(other string) bool { return other == project })[project])
 	e.patience = newPhase(context.Background())
 	e.working = newPhase(e.patience)
 	e.intake = newPhase(e.working)
 	e.layout.Store(&layout{Target: Target{Graph: &graph.Graph{Project: project}}})
 	e.lastIntake.Store(time.Now().UnixNano())
+	e.startTransfers()
 	e.unwatchSpace = store.WatchSpace(e.spaceChanged)
 	go func() {
 		select {
@@ -157,6 +162,8 @@ func (e *Engine) stop() {
 	defer cancel()
 	e.activity.awaitQuiet(draining)
 	e.working.end()
+	e.visiting.Lock()
+	defer e.visiting.Unlock()
 	e.running.Wait()
 }
 

@@ -193,7 +193,6 @@ type running struct {
 	*engine.Engine
 	stop    func() report
 	rig     *rig
-	store   *repos.Store
 	running *plan.Running
 }
 
@@ -216,7 +215,7 @@ func (r *rig) launch(body string, once bool) running {
 		return report{e.Status()}
 	})
 	r.t.Cleanup(func() { stop() })
-	return running{e, stop, r, store, &plan.Running{Revision: 1, Graph: g}}
+	return running{e, stop, r, &plan.Running{Revision: 1, Graph: g}}
 }
 
 // start runs a flow's body until the test stops it.
@@ -229,9 +228,7 @@ func (r *rig) once(body string) report { r.t.Helper(); return r.launch(body, tru
 func (e running) prepare(body string, stopped ...graph.ID) (*engine.Change, *graph.Graph) {
 	t := e.rig.t
 	t.Helper()
-	var err error
-	e.running.Holdings, err = engine.Holdings(e.store, "default")
-	require.NoError(t, err)
+	e.running.Holdings = e.Holdings()
 	made, next := plan.Make(e.rig.catalog(), *e.running, plan.Proposal{Graph: e.rig.compile(body), Local: true})
 	require.Empty(t, made.Errors)
 	target := engine.Target{Graph: next, Stopped: map[graph.ID]bool{}}

@@ -10,22 +10,21 @@ import (
 	"github.com/weir/weir/repos"
 )
 
-// Holdings returns what a store keeps for each of a project's processors that holds anything.
-func Holdings(store *repos.Store, project string) (map[graph.ID]plan.Holding, error) {
-	residents, err := storedResidents(store, func(other string, _ graph.ID) bool { return other == project })
+// Holdings returns what the store keeps for each of the project's processors that holds anything.
+func (e *Engine) Holdings() map[graph.ID]plan.Holding {
 	holdings := map[graph.ID]plan.Holding{}
-	for _, r := range residents[project] {
-		if held := r.holding(store); held != (plan.Holding{}) {
+	for _, r := range e.allResidents() {
+		if held := r.holding(e.store); held != (plan.Holding{}) {
 			holdings[r.id] = held
 		}
 	}
-	return holdings, err
+	return holdings
 }
 
 // holding counts damaged pages as dead letters.
 func (r *resident) holding(store *repos.Store) plan.Holding {
 	queued, _ := r.inbound.totals()
-	dead, _ := r.inbound.dead.Totals()
+	dead := r.inbound.deadLetters()
 	damaged, _ := r.inbound.damaged.Totals()
 	return plan.Holding{Queued: amountOf(queued), DeadLetters: amountOf(dead.Add(damaged)), State: r.hasState(store)}
 }
@@ -36,9 +35,7 @@ func (e *Engine) undefined(g *graph.Graph) []*resident {
 	for _, p := range g.Processors {
 		defined[p.ID()] = true
 	}
-	// An error is the store's failure, which ends the run and is reported there.
-	residents, _ := storedResidents(e.store, func(project string, id graph.ID) bool { return project == e.project && !defined[id] })
-	return residents[e.project]
+	return slices.DeleteFunc(e.allResidents(), func(r *resident) bool { return defined[r.id] })
 }
 
 // parked leaves out the queues that are being emptied.
@@ -59,9 +56,9 @@ func (e *Engine) parked(l *layout) (all []Parked) {
 
 // ParkedBeside lists the data of the store's other projects.
 func (e *Engine) ParkedBeside() (all []Parked) {
-	residents, _ := storedResidents(e.store, func(project string, _ graph.ID) bool { return project != e.project })
+	residents := storedResidents(e.store, func(project string) bool { return project != e.project })
 	for _, project := range slices.Sorted(maps.Keys(residents)) {
-		for _, r := range residents[project] {
+		for _, r := range sortedResidents(residents[project]) {
 			held := r.holding(e.store)
 			held.State = false
 			all = appendParked(all, project, r.id.FirstAddress(), held)
@@ -74,7 +71,7 @@ func appendParked(all []Parked, project string, address graph.Address, held plan
 	if held == (plan.Holding{}) {
 		return all
 	}
-	return append(all, Parked{project, string(address), held.Queued, held.DeadLetters, held.State})
+	return append(all, Parked{Project: project, Address: string(address), Queued: held.Queued, DeadLetters: held.DeadLetters, State: held.State})
 }
 
 // settleRetired gives away or deletes what removed processors hold beside their queues.
@@ -82,14 +79,14 @@ func appendParked(all []Parked, project string, address graph.Address, held plan
 func (c *Change) settleRetired() (err error) {
 	e := c.engine
 	for _, r := range c.target.Graph.Retired {
-		h := e.newHandler(e.residents[r.ID], r.Address)
+		h := e.newHandler(e.resident(r.ID), r.Address)
 		switch {
 		case e.options.Still:
 		case r.Fate == graph.Discard:
 			_, failure := h.deleteState(nil)
 			err = errors.Join(err, failure, h.discardDeadLetters())
 		case r.Fate == graph.HandOver:
-			err = errors.Join(err, h.giveDeadLetters(e.residents[r.To]))
+			err = errors.Join(err, h.giveDeadLetters(e.resident(r.To)))
 		}
 	}
 	return err

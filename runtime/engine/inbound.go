@@ -1,6 +1,9 @@
 package engine
 
 import (
+	"slices"
+	"sync/atomic"
+
 	"github.com/weir/weir/lang/graph"
 	"github.com/weir/weir/repos"
 	"github.com/weir/weir/repos/flowfile"
@@ -31,6 +34,19 @@ type inbound struct {
 	waiting []*flowfile.Queue
 	// held is waiting and delayed.
 	held []*flowfile.Queue
+	// outlets hold what is on its way to the same processor on other nodes.
+	outlets atomic.Pointer[[]*outlet]
+}
+
+func (in *inbound) allOutlets() []*outlet {
+	if outlets := in.outlets.Load(); outlets != nil {
+		return *outlets
+	}
+	return nil
+}
+
+func (in *inbound) addOutlet(o *outlet) {
+	in.outlets.Store(new(append(slices.Clone(in.allOutlets()), o)))
 }
 
 func newInbound(store *repos.Store, owner flowfile.Owner) *inbound {
@@ -44,6 +60,25 @@ func newInbound(store *repos.Store, owner flowfile.Owner) *inbound {
 
 // totals returns what is queued, and how much of that is being worked on.
 func (in *inbound) totals() (all, taken flowfile.Totals) {
+	all, taken = in.staying()
+	for _, o := range in.allOutlets() {
+		a, t := o.queued.Totals()
+		all, taken = all.Add(a), taken.Add(t)
+	}
+	return all, taken
+}
+
+func (in *inbound) deadLetters() flowfile.Totals {
+	dead, _ := in.dead.Totals()
+	for _, o := range in.allOutlets() {
+		leaving, _ := o.dead.Totals()
+		dead = dead.Add(leaving)
+	}
+	return dead
+}
+
+// staying is totals without the outlets.
+func (in *inbound) staying() (all, taken flowfile.Totals) {
 	for _, q := range in.held {
 		a, t := q.Totals()
 		all, taken = all.Add(a), taken.Add(t)
@@ -85,7 +120,12 @@ func (l *limit) reached() bool {
 		return q.DeadLetterSize > 0 && held.Size >= q.DeadLetterSize
 	}
 	held, _ := l.inbound.totals()
-	return q.MaxCount > 0 && held.Count >= q.MaxCount || q.MaxSize > 0 && held.Size >= q.MaxSize
+	return fills(held, q, 1)
+}
+
+// fills reports whether FlowFiles take up one of so many equal shares of a queue.
+func fills(held flowfile.Totals, q *graph.Queue, shares int64) bool {
+	return q.MaxCount > 0 && held.Count*shares >= q.MaxCount || q.MaxSize > 0 && held.Size*shares >= q.MaxSize
 }
 
 func (l *limit) String() string {

@@ -14,6 +14,10 @@ type layout struct {
 	stages []*stage
 	of     map[*resident]*stage
 	parts  []*part
+	// routers has an entry for each stage that is routed.
+	routers map[*resident]*router
+	// producers lists the runners that a queue can hold back.
+	producers map[*flowfile.Queue][]*runner
 }
 
 func newLayout(target Target, stages []*stage, parts []*part) *layout {
@@ -45,20 +49,23 @@ func (l *layout) watchQueues(before *layout) {
 			}
 		}
 	}
-	producers := map[*flowfile.Queue][]*runner{}
+	l.producers = map[*flowfile.Queue][]*runner{}
 	for _, head := range l.heads() {
 		for _, limit := range head.runner.gate.Load().limits {
 			for _, q := range limit.queues() {
-				producers[q] = append(producers[q], head.runner)
+				l.producers[q] = append(l.producers[q], head.runner)
 			}
 		}
 	}
 	for _, s := range l.stages {
 		for _, q := range s.inbound.watched() {
-			waiting := producers[q]
+			waiting := l.producers[q]
 			q.Watch(func() {
-				if (q == s.inbound.arrived || q == s.inbound.delayed) && s.runner != nil {
-					s.runner.wake()
+				if q == s.inbound.arrived || q == s.inbound.delayed {
+					s.arrived()
+				}
+				if s.elsewhere {
+					s.engine.wakeOffloader()
 				}
 				for _, r := range waiting {
 					r.wakeIfHeldBack()
@@ -66,6 +73,20 @@ func (l *layout) watchQueues(before *layout) {
 			})
 		}
 	}
+}
+
+// arrived wakes a stage's consumer. A fused stage gets one: another node or a retry has queued something.
+func (s *stage) arrived() {
+	if s.fused {
+		go s.engine.keepUp()
+	} else {
+		s.runner.wake()
+	}
+}
+
+func (s *stage) needsConsumer() bool {
+	waiting, _ := s.inbound.staying()
+	return s.fused && waiting.Pages > 0
 }
 
 func (l *layout) wakeHeldBack() {

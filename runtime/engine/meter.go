@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/weir/weir/runtime/component"
@@ -48,12 +49,18 @@ func (t *tally) addReason(r Reason) {
 	}
 }
 
+func (t *tally) knownReasons() []Reason {
+	return slices.DeleteFunc(slices.Clone(t.reasons[:]), func(r Reason) bool { return r.Count == 0 })
+}
+
 // meter is what a stage has committed since the engine started, and its present trouble.
 type meter struct {
 	mu         sync.Mutex
 	total      tally
 	problem    string
 	unfinished bool
+	// transfers holds, by node, why FlowFiles cannot be sent there.
+	transfers map[string]string
 }
 
 // count adds a committed transaction's tally.
@@ -102,6 +109,19 @@ func (m *meter) setProblem(problem string) (before string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	before, m.problem = m.problem, problem
+	return before
+}
+
+func (m *meter) setTransferProblem(node, problem string) (before string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	before = m.transfers[node]
+	if delete(m.transfers, node); problem != "" {
+		if m.transfers == nil {
+			m.transfers = map[string]string{}
+		}
+		m.transfers[node] = problem
+	}
 	return before
 }
 

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"sync/atomic"
 	"time"
 
@@ -24,7 +25,7 @@ func (r *runner) runPoller(ctx context.Context, source component.Poller) {
 	interrupted := false
 	defer func() { p.ticker.leave(interrupted) }()
 	for failures := 0; ctx.Err() == nil; {
-		if !p.ticker.fire() {
+		if !p.ticker.fire(ctx) {
 			r.idle(ctx, p.ticker.wakeAt())
 			continue
 		}
@@ -32,9 +33,10 @@ func (r *runner) runPoller(ctx context.Context, source component.Poller) {
 		switch interrupted = p.heldBack || err != nil; {
 		case p.heldBack && !r.isHalted():
 			r.stage.setUnfinished()
+		case errors.Is(err, errLeaseLost):
 		case ctx.Err() != nil:
 			if !interrupted {
-				r.stage.report(p.ticker.save(ctx))
+				r.stage.report(p.ticker.save())
 			}
 		case err != nil:
 			failures++
@@ -43,7 +45,7 @@ func (r *runner) runPoller(ctx context.Context, source component.Poller) {
 			p.retryAt(time.Now().Add(max(asked, r.stage.backoff(failures))), failures)
 		default:
 			failures = 0
-			r.stage.report(p.ticker.save(ctx))
+			r.stage.report(p.ticker.save())
 		}
 		if r.engine.options.Once {
 			return
@@ -79,7 +81,7 @@ func (p *poller) Submit(ctx context.Context, fill func(component.SourceSession) 
 		return result
 	}
 	t, turn := p.begin(), p.line.next()
-	p.ticker.stampInto(t.tx)
+	p.ticker.stampInto(t)
 	p.inFlight.Add(1)
 	p.launch(func() {
 		s := t.sourceSession()

@@ -32,10 +32,7 @@ func (e *Engine) Retry(s Selection, to graph.Address, by string) (Handled, error
 		case s.Holding == Queued && target.stage.id == from.stage.id:
 			return nil, refused("these FlowFiles are in the queue of %s already; to move them, use --to", s.Address)
 		}
-		if target.running.fused {
-			err = e.refresh(target.running.resident)
-		}
-		return requeuer(target.running, "retried by "+by), err
+		return requeuer(target.running, "retried by "+by), nil
 	})
 }
 
@@ -76,9 +73,6 @@ func (e *Engine) takeOut(s Selection, prepare func(located) (func(*frame, *compo
 		handled.Amount, err = p.remove(s, handle)
 		return handled, err
 	}
-	if p, err = e.locate(s.Address); err != nil { // prepare may have replaced its chain
-		return handled, nil //nolint:nilerr // a removed processor's queue has run empty meanwhile
-	}
 	err = p.whileHalted(func() (err error) {
 		handled.Amount, err = p.remove(s, handle)
 		return err
@@ -96,7 +90,7 @@ func (h handler) giveDeadLetters(to *resident) error {
 // discardDeadLetters deletes the damaged pages too.
 func (h handler) discardDeadLetters() error {
 	_, err := h.remove(Selection{Holding: DeadLetters}, dropper("discarded with its processor"))
-	return errors.Join(err, h.eachBatch(h.stage.inbound.damaged, func(t *txn, page *flowfile.Page) { t.tx.Remove(page) }))
+	return errors.Join(err, h.eachBatch(h.stage.inbound.damaged, nil, func(t *txn, page *flowfile.Page) { t.tx.Remove(page) }))
 }
 
 // remove takes the selected FlowFiles out of their pages.
@@ -109,7 +103,7 @@ func (h handler) remove(s Selection, handle func(*frame, *component.FlowFile)) (
 		if err != nil {
 			return removed, err
 		}
-		err = h.eachBatch(q, func(t *txn, page *flowfile.Page) {
+		err = h.eachBatch(q, nil, func(t *txn, page *flowfile.Page) {
 			files := t.readPage(page)
 			if files == nil {
 				return
@@ -136,12 +130,13 @@ func (h handler) remove(s Selection, handle func(*frame, *component.FlowFile)) (
 	return removed, err
 }
 
-// eachBatch passes once over the pages that a queue has now. Visit removes, replaces or releases each.
-func (h handler) eachBatch(q *flowfile.Queue, visit func(*txn, *flowfile.Page)) error {
+// eachBatch passes once over the pages that a queue has now, but for those that spare
+// names unless it is nil. Visit removes, replaces or releases each.
+func (h handler) eachBatch(q *flowfile.Queue, spare func(*flowfile.Page) bool, visit func(*txn, *flowfile.Page)) error {
 	last, after := q.LastSequence(), ""
 	for {
 		pages, err := takeAfter(q, after, deliveryBatch, func(page *flowfile.Page) flowfile.Choice {
-			if page.Sequence() > last {
+			if page.Sequence() > last || spare != nil && spare(page) {
 				return flowfile.Skip
 			}
 			return flowfile.Take

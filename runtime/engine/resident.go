@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/weir/weir/lang/graph"
@@ -18,6 +20,12 @@ type resident struct {
 	owner   flowfile.Owner
 	inbound *inbound
 	meter   meter
+	// turns counts the FlowFiles that were dealt round robin.
+	turns atomic.Uint64
+	// receiving is held while a transfer from another node is checked and committed.
+	receiving sync.Mutex
+	// mirroring keeps an older value of its state from reaching the copy after a newer.
+	mirroring sync.Mutex
 	// logAddress is what its log lines say, which a move changes under a running component.
 	logAddress atomic.Pointer[graph.Address]
 }
@@ -29,23 +37,29 @@ func newResident(store *repos.Store, id graph.ID, owner flowfile.Owner) *residen
 // ownerName is the name under which the store knows a processor.
 func (e *Engine) ownerName(id graph.ID) string { return e.project + "/" + string(id) }
 
-// admitResidents makes sure that every id which a graph names has a resident.
-func (e *Engine) admitResidents(g *graph.Graph) error {
+// An outlet's owner has the name of its processor's, this, and the name of the node.
+const outletSeparator = "\x00"
+
+// SplitOwnerName says which processor an owner of a store belongs to. Node is set if it
+// holds what is on its way to that node.
+func SplitOwnerName(name string) (project string, id graph.ID, node string) {
+	name, node, _ = strings.Cut(name, outletSeparator)
+	project, rest, _ := strings.Cut(name, "/")
+	return project, graph.ID(rest), node
+}
+
+// admit makes sure that each of the ids has a resident.
+func (e *Engine) admit(ids ...graph.ID) error {
+	e.registry.Lock()
+	defer e.registry.Unlock()
 	missing := map[string]graph.ID{}
-	need := func(id graph.ID) {
+	for _, id := range ids {
 		if id != "" && e.residents[id] == nil {
 			missing[e.ownerName(id)] = id
 		}
 	}
-	for _, p := range g.Processors {
-		need(p.ID())
-	}
-	for _, r := range g.Retired {
-		need(r.ID)
-		need(r.To)
-		for _, id := range slices.Concat(slices.Collect(maps.Values(r.Readers))...) {
-			need(id)
-		}
+	if len(missing) == 0 {
+		return nil
 	}
 	owners, err := e.store.Owners(slices.Sorted(maps.Keys(missing))...)
 	if err != nil {
@@ -57,17 +71,55 @@ func (e *Engine) admitResidents(g *graph.Graph) error {
 	return nil
 }
 
-// storedResidents lists, by project, every processor that the store has ever known.
-// The residents are fit for queues and state, and have no meter.
-func storedResidents(store *repos.Store, wanted func(project string, id graph.ID) bool) (map[string][]*resident, error) {
-	owners, err := store.Owners()
-	residents := map[string][]*resident{}
-	for _, name := range slices.Sorted(maps.Keys(owners)) {
-		if project, id, _ := strings.Cut(name, "/"); wanted(project, graph.ID(id)) {
-			residents[project] = append(residents[project], newResident(store, graph.ID(id), owners[name]))
+func (e *Engine) resident(id graph.ID) *resident {
+	e.registry.Lock()
+	defer e.registry.Unlock()
+	return e.residents[id]
+}
+
+// allResidents lists every processor that the store has known in this project, by id.
+func (e *Engine) allResidents() []*resident {
+	e.registry.Lock()
+	defer e.registry.Unlock()
+	return sortedResidents(e.residents)
+}
+
+func sortedResidents(residents map[graph.ID]*resident) []*resident {
+	return slices.SortedFunc(maps.Values(residents), func(a, b *resident) int { return cmp.Compare(a.id, b.id) })
+}
+
+func idsIn(g *graph.Graph) (ids []graph.ID) {
+	for _, p := range g.Processors {
+		ids = append(ids, p.ID())
+	}
+	for _, r := range g.Retired {
+		ids = append(ids, r.ID, r.To)
+		for _, readers := range r.Readers {
+			ids = append(ids, readers...)
 		}
 	}
-	return residents, err
+	return ids
+}
+
+// storedResidents returns the processors that a store has known in the wanted projects.
+func storedResidents(store *repos.Store, wanted func(project string) bool) map[string]map[graph.ID]*resident {
+	owners, _ := store.Owners() // which fails only when it is given new names
+	projects := map[string]map[graph.ID]*resident{}
+	for _, name := range slices.Sorted(maps.Keys(owners)) { // so that a processor comes before its outlets
+		project, id, node := SplitOwnerName(name)
+		if !wanted(project) {
+			continue
+		}
+		if projects[project] == nil {
+			projects[project] = map[graph.ID]*resident{}
+		}
+		if r := projects[project][id]; r != nil {
+			r.inbound.addOutlet(newOutlet(store, node, owners[name]))
+		} else {
+			projects[project][id] = newResident(store, id, owners[name])
+		}
+	}
+	return projects
 }
 
 var errEnough = errors.New("seen enough")

@@ -52,6 +52,8 @@ type runner struct {
 	intake, working, patience phase
 	halted, ended             chan struct{}
 	transactions              sync.WaitGroup
+	// mirror is nil unless the chain runs under a lease.
+	mirror *mirror
 }
 
 func newRunner(e *Engine, s *stage) *runner {
@@ -60,6 +62,9 @@ func newRunner(e *Engine, s *stage) *runner {
 		intake: newPhase(e.intake), working: newPhase(e.working), patience: newPhase(e.patience),
 	}
 	r.gate.Store(s.firstGate)
+	if s.lease != nil {
+		r.mirror = newMirror(e, s.resident, s.lease)
+	}
 	return r
 }
 

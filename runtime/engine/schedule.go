@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/weir/weir/lang/graph"
-	"github.com/weir/weir/repos"
 )
 
 // A timer does not follow the wall clock, so a long wait for a cron tick is cut into parts.
@@ -14,9 +13,9 @@ const longestCronWait = time.Minute
 
 // ticker says when a stage is due.
 //
-// The time of the last cron tick is durable: on this node with the data that the tick
-// made, and in the shared state for the other nodes. Ticks that were missed while
-// nothing ran are made up for by one.
+// The time of the last cron tick is durable: it commits with the data that the tick made,
+// and under a lease the cluster has a copy. Ticks that were missed while nothing ran are
+// made up for by one.
 type ticker struct {
 	runner *runner
 	due    time.Time
@@ -27,6 +26,7 @@ type ticker struct {
 // pendingTick lets a schedule keep its pace while its chain is replaced.
 type pendingTick struct {
 	schedule graph.Schedule
+	lease    Lease // under another, others may have fired ticks
 	due      time.Time
 }
 
@@ -35,50 +35,34 @@ func (k *ticker) leave(unfinished bool) {
 	if unfinished {
 		k.due = time.Now()
 	}
-	k.runner.stage.pending.Store(&pendingTick{k.runner.stage.Schedule, k.due})
+	k.runner.stage.pending.Store(&pendingTick{k.runner.stage.Schedule, k.runner.stage.lease, k.due})
 }
 
 func newTicker(r *runner) *ticker {
 	k := &ticker{runner: r, due: time.Now()}
 	s := r.stage
-	if pending := s.pending.Swap(nil); pending != nil && pending.schedule == s.Schedule {
+	if pending := s.pending.Swap(nil); pending != nil && pending.schedule == s.Schedule && pending.lease == s.lease {
 		k.due = pending.due
 		return k
 	}
 	if s.Schedule.Cron == "" || r.engine.options.Once {
 		return k
 	}
-	local, err := r.engine.store.State(s.owner, stateTick)
+	stamp, err := r.engine.store.State(s.owner, stateTick)
 	if err != nil {
 		s.report(err)
 	}
-	stamps := [][]byte{local}
-	if k.isShared() {
-		stamps = append(stamps, r.engine.options.Shared.Get(k.sharedKey()))
-	}
 	var last time.Time
-	for _, stamp := range stamps {
-		var tick time.Time
-		text, sameSchedule := bytes.CutPrefix(stamp, k.stampPrefix())
-		if sameSchedule && tick.UnmarshalText(text) == nil && tick.After(last) {
-			last = tick
-		}
+	if text, sameSchedule := bytes.CutPrefix(stamp, k.stampPrefix()); sameSchedule && last.UnmarshalText(text) != nil {
+		last = time.Time{}
 	}
 	if last.IsZero() { // so that even the first tick is made up for
 		last = k.due
 		k.stampAt(last)
-		s.report(k.save(context.Background()))
+		s.report(k.save())
 	}
 	k.scheduleAfter(last)
 	return k
-}
-
-func (k *ticker) isShared() bool {
-	return k.runner.engine.options.Shared != nil && k.runner.stage.RunOn == "one"
-}
-
-func (k *ticker) sharedKey() string {
-	return "tick/" + k.runner.engine.ownerName(k.runner.stage.id)
 }
 
 func (k *ticker) stampPrefix() []byte {
@@ -107,7 +91,7 @@ func (k *ticker) wakeAt() time.Time {
 }
 
 // fire reports whether a tick is due, and moves on to the next if so.
-func (k *ticker) fire() bool {
+func (k *ticker) fire(ctx context.Context) bool {
 	now := time.Now()
 	if now.Before(k.due) {
 		return false
@@ -116,6 +100,11 @@ func (k *ticker) fire() bool {
 	switch {
 	case k.runner.engine.options.Once:
 	case schedule.Cron != "":
+		// A holder that is cut off does not know yet, and the next one would fire this tick again.
+		if k.runner.mirror.confirm(ctx) != nil {
+			k.due = time.Now().Add(mirrorRetry)
+			return false
+		}
 		k.stampAt(now)
 		k.scheduleAfter(now)
 	default:
@@ -127,23 +116,18 @@ func (k *ticker) fire() bool {
 }
 
 // stampInto makes the last tick part of a transaction.
-func (k *ticker) stampInto(tx *repos.Tx) {
+func (k *ticker) stampInto(t *txn) {
 	if k.stamp != nil {
-		tx.SetState(k.runner.stage.owner, stateTick, k.stamp)
+		t.setState(stateTick, k.stamp)
 	}
 }
 
 // save makes the last tick durable, whether or not it made any data.
-func (k *ticker) save(ctx context.Context) error {
+func (k *ticker) save() error {
 	if k.stamp == nil {
 		return nil
 	}
-	e := k.runner.engine
-	tx := e.store.Begin()
-	k.stampInto(tx)
-	// Raft does not survive a full disk, and can do without this copy.
-	if err := tx.Commit(); err != nil || !k.isShared() || e.store.IntakePaused() {
-		return err
-	}
-	return e.options.Shared.Set(context.WithoutCancel(ctx), k.sharedKey(), k.stamp)
+	t := k.runner.begin()
+	k.stampInto(t)
+	return t.commit(nil)
 }

@@ -28,17 +28,23 @@ type Listed struct {
 	Records    bool              `json:"records"`
 	InFlight   bool              `json:"in_flight,omitempty"`
 	Attributes map[string]string `json:"attributes"`
+	// Node is set in a cluster of several.
+	Node string `json:"node,omitempty"`
 }
 
 // Handled is the FlowFiles that were retried or purged.
 type Handled struct {
 	Amount
+	// Silent lists the nodes that did not answer, and may still hold some.
+	Silent []string `json:"silent,omitempty"`
 }
 
 // StateEntry is one key of a processor's own state, with its value as people read and write it.
 type StateEntry struct {
 	Key   string `json:"key"`
 	Value string `json:"value"`
+	// Node is set where each node of a cluster has a state of its own.
+	Node string `json:"node,omitempty"`
 }
 
 func (s Selection) isAll() bool { return len(s.IDs) == 0 && len(s.Attributes) == 0 }

@@ -41,7 +41,7 @@ func (s sourceSession) Flush() error {
 }
 
 func (s sourceSession) SetState(key string, value []byte) {
-	s.t.tx.SetState(s.stage.owner, stateOwn+key, value)
+	s.t.setState(stateOwn+key, value)
 }
 
 // ownState is a component.State.

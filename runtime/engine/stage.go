@@ -72,11 +72,14 @@ type link struct {
 	slot            int
 	// looping marks a way by which a failure comes round again.
 	looping bool
+	// routed is the reader if it may be on another node, and otherwise nil.
+	routed *resident
 }
 
 // isDefinedLike compares all that the engine reads of two processors, but for their connections.
 func (b *blueprint) isDefinedLike(o *blueprint) bool {
 	return b.resident == o.resident && b.part == o.part && b.Address == o.Address && b.stopped == o.stopped && b.fate == o.fate &&
+		b.lease == o.lease && b.elsewhere == o.elsewhere && b.routed == o.routed &&
 		b.Reader == o.Reader && b.Writer == o.Writer && b.DeadLetter == o.DeadLetter && b.Queue == o.Queue && b.Retry == o.Retry &&
 		b.Schedule == o.Schedule && b.Concurrency == o.Concurrency && b.RunOn == o.RunOn && b.Enabled == o.Enabled
 }
@@ -116,7 +119,9 @@ func (s *stage) backoff(failures int) time.Duration {
 
 // The namespaces of an owner's state.
 const (
-	stateOwn    = "p" // the processor's own
-	stateIntent = "i"
-	stateTick   = "t"
+	stateOwn      = "p" // the processor's own
+	stateIntent   = "i"
+	stateTick     = "t"
+	stateFence    = "f" // see mirror.go
+	stateReceived = "r" // see receive.go
 )

@@ -26,7 +26,7 @@ func (e *Engine) State(address graph.Address, prefix string, limit int) ([]State
 		if err != nil {
 			shown = quote(string(value))
 		}
-		entries = append(entries, StateEntry{quote(key), e.redact(shown)})
+		entries = append(entries, StateEntry{Key: quote(key), Value: e.redact(shown)})
 		return nil
 	})
 	if errors.Is(err, errEnough) {

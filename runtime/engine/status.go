@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/weir/weir/lang/graph"
@@ -20,6 +21,10 @@ type ProcessorStatus struct {
 	Enabled bool          `json:"enabled"`
 	// Stopped marks one that was stopped by hand.
 	Stopped bool `json:"stopped,omitempty"`
+	// Node is where one runs that has a lease. Elsewhere marks one that this node leaves to
+	// others or, for a whole cluster, that no node runs just now.
+	Node      string `json:"node,omitempty"`
+	Elsewhere bool   `json:"elsewhere,omitempty"`
 	// Retired is the fate of one that is no longer defined, and is listed until its queue is empty.
 	Retired graph.Fate `json:"retired,omitempty"`
 	// In, Out and Failed count FlowFiles; a record that fails is a FlowFile of its own.
@@ -70,7 +75,11 @@ func (e *Engine) Status() Status {
 	l := e.layout.Load()
 	status := Status{Processors: []ProcessorStatus{}, Parked: e.parked(l), Bulletins: e.board.list()}
 	for _, s := range l.stages {
-		if p := s.status(); s.fate == "" || p.Queued.Count > 0 || e.options.Once && p.In > 0 {
+		p := s.status()
+		if s.lease != nil {
+			p.Node = l.Placement.Self
+		}
+		if s.fate == "" || p.Queued.Count > 0 || e.options.Once && p.In > 0 {
 			status.Processors = append(status.Processors, p)
 		}
 	}
@@ -80,14 +89,17 @@ func (e *Engine) Status() Status {
 func (s *stage) status() ProcessorStatus {
 	s.meter.mu.Lock()
 	t, problem, unfinished := s.meter.total, s.meter.problem, s.meter.unfinished
+	if problem == "" && len(s.meter.transfers) > 0 {
+		problem = slices.Min(slices.Collect(maps.Values(s.meter.transfers)))
+	}
 	s.meter.mu.Unlock()
 	queued, inFlight := s.inbound.totals()
-	dead, _ := s.inbound.dead.Totals()
+	dead := s.inbound.deadLetters()
 	damaged, _ := s.inbound.damaged.Totals()
 	status := ProcessorStatus{
-		Address: s.Address, Type: s.Type, Enabled: s.Enabled, Stopped: s.stopped, Retired: s.fate,
+		Address: s.Address, Type: s.Type, Enabled: s.Enabled, Stopped: s.stopped, Elsewhere: s.elsewhere, Retired: s.fate,
 		In: t.in, Out: t.out, Failed: t.failed, Expired: t.expired, Records: t.records, SetAside: t.deadLetters + t.damaged,
-		Reasons: slices.DeleteFunc(t.reasons[:], func(r Reason) bool { return r.Count == 0 }),
+		Reasons: t.knownReasons(),
 		Queued:  amountOf(queued), InFlight: amountOf(inFlight), DeadLetters: amountOf(dead), Damaged: amountOf(damaged),
 		Problem: problem, Unfinished: unfinished,
 	}

@@ -42,6 +42,12 @@ func (c *Change) commit() error {
 	}
 	next.watchQueues(before)
 	e.layout.Store(next)
+	e.wakeTransfers()
+	for _, s := range next.stages {
+		if s.needsConsumer() { // something came between the wiring and the watching
+			s.arrived()
+		}
+	}
 	next.wakeHeldBack() // a limit may have risen
 	for _, head := range starting {
 		head.runner.start(e.hangingIn(head.chain))
@@ -83,7 +89,7 @@ func (c *Change) haltWhatDiffers(before *layout) *layout {
 			}
 		}
 		if len(differing) == 0 {
-			return adoptChains(next, before)
+			return adoptChains(next, before).withRouters()
 		}
 		e.halt(differing)
 	}
@@ -222,7 +228,10 @@ func (r *runner) start(after []*runner) {
 			awaitAll(context.Background(), after)
 			s.report(nil)
 		}
-		r.work()
+		if stop, ready := r.startMirror(); ready {
+			defer stop()
+			r.work()
+		}
 		r.rest(r.working)
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/lang/expression"
+	"github.com/weir/weir/lang/schema"
 	"github.com/weir/weir/repos"
 	"github.com/weir/weir/repos/flowfile"
 	"github.com/weir/weir/repos/provenance"
@@ -28,9 +29,12 @@ type txn struct {
 	// err is trouble that is no FlowFile's fault. Once it is set the transaction can only abort.
 	err error
 
-	frames         []frame // by the slot of their stage
-	tallies        []tally // the same
-	pages          map[pageTarget]*stored.PageBuilder
+	frames  []frame // by the slot of their stage
+	tallies []tally // the same
+	pages   map[pageTarget]*stored.PageBuilder
+	routes  map[*resident]*route
+	// stateKeys lists what it has changed of a leased processor's state.
+	stateKeys      []string
 	events         provenance.Builder
 	block          []byte
 	keeper         *stored.Writer
@@ -47,7 +51,7 @@ func (r *runner) begin() *txn {
 		chain := r.stage.chain
 		t = &txn{
 			engine: r.engine, head: r.stage, frames: make([]frame, len(chain)), tallies: make([]tally, len(chain)),
-			pages: map[pageTarget]*stored.PageBuilder{}, keeper: stored.NewWriter(nil),
+			pages: map[pageTarget]*stored.PageBuilder{}, routes: map[*resident]*route{}, keeper: stored.NewWriter(nil),
 			env: expression.Env{Now: r.engine.options.Now},
 		}
 		for i, s := range chain {
@@ -75,6 +79,13 @@ func (t *txn) alive() bool {
 		t.check(component.Unavailable(errHalted))
 	}
 	return t.err == nil
+}
+
+func (t *txn) setState(key string, value []byte) {
+	t.tx.SetState(t.head.owner, key, value)
+	if t.head.lease != nil {
+		t.stateKeys = append(t.stateKeys, key)
+	}
 }
 
 func (t *txn) newID() component.ID {
@@ -183,6 +194,9 @@ func (t *txn) commit(turn *turn) error {
 	if !turn.await() {
 		t.check(errOutOfTurn)
 	}
+	if lease := t.head.lease; lease != nil && t.head.spec.Role == schema.Source && !lease.Valid() {
+		t.check(component.Unavailable(errLeaseLost))
+	}
 	if t.err != nil {
 		t.tx.Abort()
 		turn.pass(false)
@@ -196,7 +210,10 @@ func (t *txn) commit(turn *turn) error {
 	for i, s := range t.head.chain {
 		s.count(&t.tallies[i])
 	}
+	t.head.runner.mirror.note(t.stateKeys...)
 	clear(t.tallies)
+	clear(t.routes)
+	t.stateKeys = t.stateKeys[:0]
 	t.slab, t.env.FlowFile, t.env.Record = nil, nil, nil
 	t.head.runner.spare.Put(t)
 	return nil

@@ -56,7 +56,7 @@ func (s *stage) canFuse() bool {
 	waiting, _ := s.inbound.totals()
 	queue := s.Queue
 	queue.DeadLetterSize = graph.DefaultQueue.DeadLetterSize
-	return s.spec.Role == schema.Transform && s.runs() && s.fate == "" && waiting.Pages == 0 &&
+	return s.spec.Role == schema.Transform && s.runs() && s.fate == "" && !s.routed && waiting.Pages == 0 &&
 		s.Schedule == graph.Schedule{} && s.Concurrency == 0 && queue == graph.DefaultQueue
 }
 
@@ -95,6 +95,9 @@ func (w *wiring) join(s, head *stage) {
 		for _, reader := range s.readers[p.Name] {
 			next := w.of[reader]
 			l := link{inbound: reader.inbound, looping: p == s.failed && w.cycles[next] == w.cycles[s]}
+			if next != nil && next.routed {
+				l.routed = reader
+			}
 			if next != nil && next.fused {
 				step, takesStream := next.instance.(component.RecordStep)
 				// The size of a stream is not known until its end.

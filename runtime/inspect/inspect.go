@@ -12,7 +12,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/rs/zerolog"
@@ -112,9 +111,9 @@ func (x *inspection) loadGraphs() error {
 }
 
 func (x *inspection) place(ownerName string) *Processor {
-	project, id, _ := strings.Cut(ownerName, "/")
+	project, id, _ := engine.SplitOwnerName(ownerName)
 	g := cmp.Or(x.graphs[project], &graph.Graph{})
-	return &Processor{Project: project, Address: string(g.AddressOf(graph.ID(id)))}
+	return &Processor{Project: project, Address: string(g.AddressOf(id))}
 }
 
 func (x *inspection) checkProcessor(p *Processor, owner flowfile.Owner, queues []*flowfile.Queue) error {

@@ -17,6 +17,7 @@ import (
 	"github.com/weir/weir/raftstate"
 	"github.com/weir/weir/repos"
 	"github.com/weir/weir/repos/disk"
+	"github.com/weir/weir/runtime/cluster"
 	"github.com/weir/weir/runtime/component"
 	"github.com/weir/weir/runtime/deploy"
 	"github.com/weir/weir/runtime/engine"
@@ -37,6 +38,8 @@ type Options struct {
 	Definitions      []component.Definition
 	// Store holds the repositories' places and budgets. The node sets Dir and Log.
 	Store repos.Options
+	// Cluster is set for a server. The node sets Dir, StoreID and Log.
+	Cluster *cluster.Options
 	// SecretParameters holds the values of a graph's "param:" references.
 	SecretParameters map[string]string
 	// Log takes a JSON object for each line.
@@ -50,6 +53,8 @@ type Options struct {
 type Node struct {
 	Control *deploy.Host
 	Member  *raftstate.Member
+	// Cluster is nil unless the node is a server.
+	Cluster *cluster.Node
 	// Log takes the values of secrets out of its lines.
 	Log zerolog.Logger
 
@@ -111,14 +116,30 @@ func (n *Node) open(ctx context.Context, o Options, e engine.Options) (err error
 		return err
 	}
 	n.closers = append(n.closers, store)
-	if n.Member, err = raftstate.Open(ctx, raftstate.Options{Dir: filepath.Join(o.DataDir, raftDir), Log: n.Log}); err != nil {
+	if err := n.openRaft(ctx, o, store.ID()); err != nil {
 		return err
 	}
 	e.Definitions, e.Log, e.WorkDir, e.DataDir = o.Definitions, n.Log, o.WorkDir, o.DataDir
 	e.Secret, e.Redact = resolver.Resolve, resolver.Redact
-	n.Control = deploy.NewHost(store, n.Member, e)
-	n.closers = append(n.closers, n.Member, n.Control)
+	n.Control = deploy.NewHost(store, n.Member, n.Cluster, e)
+	n.closers = append(n.closers, n.Control)
 	return nil
+}
+
+func (n *Node) openRaft(ctx context.Context, o Options, storeID uint64) (err error) {
+	dir := filepath.Join(o.DataDir, raftDir)
+	if o.Cluster == nil {
+		if n.Member, err = raftstate.Open(ctx, raftstate.Options{Dir: dir, Log: n.Log}); err == nil {
+			n.closers = append(n.closers, n.Member)
+		}
+		return err
+	}
+	options := *o.Cluster
+	options.Dir, options.StoreID, options.Log = dir, fmt.Sprintf("%016x", storeID), n.Log
+	if n.Cluster, err = cluster.Open(ctx, options); err == nil {
+		n.Member, n.closers = n.Cluster.State(), append(n.closers, n.Cluster)
+	}
+	return err
 }
 
 // Run returns when ctx ends, the store fails or a single run is done, and the projects have stopped.

@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"github.com/weir/weir/runtime/api"
+	"github.com/weir/weir/runtime/cluster"
 	"github.com/weir/weir/runtime/node/serverconfig"
 )
 
@@ -33,6 +34,7 @@ func Serve(ctx context.Context, o ServerOptions) (err error) {
 	defer func() { err = errors.Join(err, listener.Close()) }()
 
 	o.Node.DataDir, o.Node.WorkDir, o.Node.Store = c.DataDir, c.WorkDir, c.Store
+	o.Node.Cluster = &cluster.Options{Name: c.Node}
 	n, err := Open(ctx, o.Node)
 	if err != nil {
 		return unlessStopped(ctx, err)

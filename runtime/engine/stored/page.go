@@ -91,12 +91,16 @@ func ReadPage(store *repos.Store, page *flowfile.Page) ([]component.FlowFile, er
 	if err != nil {
 		return nil, Classify(err)
 	}
+	return decodePage(store, page.Count, body)
+}
+
+func decodePage(store *repos.Store, count int64, body []byte) (_ []component.FlowFile, err error) {
 	in := wire.Reader{Rest: body}
-	if in.Uint() != pageVersion || page.Count > int64(len(body)) {
+	if in.Uint() != pageVersion || count > int64(len(body)) {
 		in.Fail()
 		return nil, in.Err("a page")
 	}
-	files := make([]component.FlowFile, page.Count)
+	files := make([]component.FlowFile, count)
 	var attrs attribute.Decoder
 	var records record.Unpacker
 	id, created := component.ID{Store: store.ID()}, int64(0)

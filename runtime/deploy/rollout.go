@@ -1,0 +1,173 @@
+package deploy
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/weir/weir/lang/graph"
+	"github.com/weir/weir/lang/plan"
+	"github.com/weir/weir/runtime/control"
+	"github.com/weir/weir/runtime/engine"
+)
+
+const (
+	// A node waits this long to hear of a change from Raft, and for the leases that it brings.
+	rolloutPatience = 3 * time.Second
+	rolloutPeriod   = 10 * time.Millisecond
+)
+
+// onCoordinator has the coordinator run a call.
+func onCoordinator[Q, A any](ctx context.Context, c call[Q, A], question Q) (answer A, err error) {
+	node, err := c.host.coordinator(ctx)
+	if err == nil {
+		answer, err = c.on(ctx, node, question)
+	}
+	if isSilence(err) {
+		err = control.Errorf(control.Unavailable, "%v. It was the coordinator, and may have made the change; see weir history and weir status", err)
+	}
+	return answer, err
+}
+
+// progress is how far a node must have followed Raft before it answers.
+type progress struct {
+	Project string
+	Index   uint64
+	// Changed lists the components to report on.
+	Changed []graph.Address
+}
+
+func waitUntil(ctx context.Context, happened func() bool) bool {
+	for deadline := time.Now().Add(rolloutPatience); !happened(); time.Sleep(rolloutPeriod) {
+		if ctx.Err() != nil || time.Now().After(deadline) {
+			return false
+		}
+	}
+	return true
+}
+
+// reach returns a project that has caught up, or nil if the node has never had it.
+func (h *Host) reach(ctx context.Context, to progress) (*project, error) {
+	if !waitUntil(ctx, func() bool { return h.member.Applied() >= to.Index }) {
+		return nil, control.Errorf(control.Unavailable, "it has not caught up with the cluster")
+	}
+	if _, exists := h.member.Revision(to.Project); !exists || h.node == nil {
+		return h.opened(to.Project), nil
+	}
+	p, err := h.open(to.Project)
+	if err != nil {
+		return nil, err
+	}
+	if latest, _ := h.member.Revision(to.Project); !p.runs(latest.Number) {
+		err = p.catchUp()
+	}
+	return p, err
+}
+
+func (h *Host) ownHoldings(ctx context.Context, to progress) (map[graph.ID]plan.Holding, error) {
+	p, err := h.reach(ctx, to)
+	if p == nil || err != nil {
+		return nil, err
+	}
+	return p.engine.Holdings(), nil
+}
+
+func (h *Host) checkOwnSecret(_ context.Context, reference string) (any, error) {
+	_, err := h.options.Secret(reference)
+	return nil, err
+}
+
+// try says why a graph could not start on this node.
+func (h *Host) try(_ context.Context, encoded json.RawMessage) (reason string, err error) {
+	g, err := graph.Decode(encoded)
+	if err != nil {
+		return "", err
+	}
+	p, err := h.open(g.Project)
+	if err != nil {
+		return "", err
+	}
+	err = p.engine.Try(p.target(g))
+	if _, cannot := errors.AsType[*engine.Failure](err); cannot {
+		return err.Error(), nil
+	}
+	return "", err
+}
+
+// tryOnOthers passes over the nodes that are silent; they do what they can when they are back.
+func (h *Host) tryOnOthers(ctx context.Context, encoded []byte) (err error) {
+	others := slices.DeleteFunc(h.nodeNames(), func(node string) bool { return node == h.self() })
+	for _, r := range h.calls.try.onEach(ctx, others, encoded) {
+		if r.err != nil && !r.isSilent() {
+			r.answer = r.err.Error()
+		}
+		for line := range strings.Lines(r.answer) {
+			err = errors.Join(err, errors.New(strings.TrimSpace(line)+" (on the node "+r.node+")"))
+		}
+	}
+	if err != nil {
+		return cannotStart{err}
+	}
+	return nil
+}
+
+// started returns once this node runs a change, with the leases that it brings.
+func (h *Host) started(ctx context.Context, to progress) (engine.Checked, error) {
+	p, err := h.reach(ctx, to)
+	if p == nil || err != nil {
+		return engine.Checked{}, err
+	}
+	waitUntil(ctx, func() bool {
+		if h.node != nil {
+			err = p.catchUp()
+		}
+		return err != nil || p.hasItsLeases()
+	})
+	return p.engine.Check(ctx, to.Changed), err
+}
+
+func (p *project) hasItsLeases() bool {
+	at := p.engine.Target().Placement
+	if at == nil {
+		return true
+	}
+	for id, holder := range at.Holders {
+		if holder == "" || holder == at.Self && at.Leases[id] == nil {
+			return false
+		}
+	}
+	return true
+}
+
+// awaitNodes waits for every node to run what the coordinator has just committed, and
+// returns the warnings. It is an error if a changed component cannot start after all.
+func (h *Host) awaitNodes(ctx context.Context, project string, changed []graph.Address) (warnings []plan.Notice, err error) {
+	replies := h.calls.started.everywhere(ctx, progress{project, h.member.Applied(), changed})
+	var failures []string
+	for _, r := range replies {
+		where := ""
+		if len(replies) > 1 {
+			where = " (on the node " + r.node + ")"
+		}
+		if r.err != nil {
+			warnings = append(warnings, plan.Notice{Message: "The node " + r.node + " has not taken the change yet, and will when it can: " + r.err.Error() + "."})
+		}
+		for _, f := range r.answer.Failures {
+			if !f.Known {
+				failures = append(failures, f.Error()+where)
+			} else {
+				warnings = append(warnings, plan.Notice{Address: f.Address, Message: "It still cannot start: " + f.Reason + where})
+			}
+		}
+		for _, f := range r.answer.Troubles {
+			warnings = append(warnings, plan.Notice{Address: f.Address, Message: f.Reason + where})
+		}
+	}
+	if len(failures) > 0 {
+		return nil, control.Errorf(control.Refused, "the change was made, but this cannot start, and is tried again every few seconds:\n%s", strings.Join(failures, "\n"))
+	}
+	return warnings, nil
+}

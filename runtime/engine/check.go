@@ -1,0 +1,65 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/weir/weir/lang/graph"
+	"github.com/weir/weir/runtime/component"
+)
+
+// checkPatience is how long a component may take to say whether it reaches the outside.
+const checkPatience = 500 * time.Millisecond
+
+// Checked is how some components that were just changed are doing.
+type Checked struct {
+	// Failures has every component that cannot start. Known marks those that were not asked about.
+	Failures []Failure
+	// Troubles has those that run, but do not reach what they read or write.
+	Troubles []Failure
+}
+
+// Check looks at the components with the given addresses.
+func (e *Engine) Check(ctx context.Context, addresses []graph.Address) (checked Checked) {
+	l, asked := e.layout.Load(), map[graph.Address]bool{}
+	for _, address := range addresses {
+		asked[address] = true
+	}
+	for _, f := range failuresOf(l.parts) {
+		checked.Failures = append(checked.Failures, Failure{f.Address, f.Reason, f.Known || !asked[f.Address]})
+	}
+	ctx, cancel := context.WithTimeout(ctx, checkPatience)
+	defer cancel()
+	answers := map[*stage]chan error{}
+	for _, s := range l.stages {
+		if checker, ok := s.instance.(component.Checker); ok && asked[s.Address] && s.runs() && s.fate == "" {
+			answer := make(chan error, 1)
+			answers[s] = answer
+			go func() { answer <- checker.Check(ctx) }() // which may hang in a system call
+		}
+	}
+	for _, s := range l.stages {
+		if answer := answers[s]; answer != nil {
+			if reason := e.awaitCheck(ctx, answer); reason != "" {
+				checked.Troubles = append(checked.Troubles, Failure{Address: s.Address, Reason: reason})
+			}
+		}
+	}
+	return checked
+}
+
+func (e *Engine) awaitCheck(ctx context.Context, answer chan error) (reason string) {
+	var err error
+	select {
+	case err = <-answer:
+	case <-ctx.Done():
+		if len(answer) == 0 {
+			return "it has not answered yet"
+		}
+		err = <-answer
+	}
+	if err == nil {
+		return ""
+	}
+	return e.describe(err)
+}

@@ -1,0 +1,150 @@
+package engine
+
+import (
+	"errors"
+	"time"
+
+	"github.com/weir/weir/lang/graph"
+	"github.com/weir/weir/repos/flowfile"
+)
+
+// startTransfers starts what moves FlowFiles to other nodes.
+func (e *Engine) startTransfers() {
+	if e.options.Transport == nil || e.options.Still {
+		return
+	}
+	e.offloader = e.newErrand(nil)
+	e.offloader.runErrand(func() time.Time {
+		if err := e.offload(); err != nil && e.working.Err() == nil {
+			e.logTrouble(err)
+			return time.Now().Add(upkeepPeriod)
+		}
+		return time.Time{}
+	})
+	for _, res := range e.residents {
+		for _, o := range res.inbound.allOutlets() {
+			e.startShipper(res, o)
+		}
+	}
+}
+
+// newErrand returns a runner that belongs to no chain, and lives as long as the engine.
+func (e *Engine) newErrand(s *stage) *runner {
+	return &runner{
+		engine: e, stage: s, wakeUp: make(chan struct{}, 1), ended: make(chan struct{}),
+		working: e.working, patience: newPhase(e.patience),
+	}
+}
+
+// runErrand calls work after each wake-up, and at the time that it returns unless that is zero.
+// The first wake-up comes with the first layout.
+func (r *runner) runErrand(work func() time.Time) {
+	r.engine.activity.begin()
+	r.engine.running.Go(func() {
+		defer r.end()
+		for r.idle(r.working, time.Time{}); r.working.Err() == nil; {
+			r.idle(r.working, work())
+		}
+	})
+}
+
+// wakeTransfers follows a change of layout.
+func (e *Engine) wakeTransfers() {
+	if e.offloader == nil {
+		return
+	}
+	e.offloader.wake()
+	at := e.layout.Load().Placement
+	for _, res := range e.allResidents() {
+		for _, o := range res.inbound.allOutlets() {
+			o.shipper.Load().reconsider(at)
+		}
+	}
+}
+
+func (e *Engine) wakeOffloader() {
+	if e.offloader != nil {
+		e.offloader.wake()
+	}
+}
+
+// offload gives away the queues of the processors whose work is elsewhere and, on a
+// draining node, all else that it holds. What is under an intent has to stay.
+func (e *Engine) offload() (err error) {
+	l := e.layout.Load()
+	if l.Placement == nil {
+		return nil
+	}
+	for _, res := range e.allResidents() {
+		if s := l.of[res]; !l.Placement.Draining && (s == nil || !s.elsewhere) {
+			continue
+		}
+		queued, _ := res.inbound.staying()
+		if dead, _ := res.inbound.dead.Totals(); queued.Pages+dead.Pages == 0 {
+			continue
+		}
+		h := e.newHandler(res, l.Graph.AddressOf(res.id))
+		inDoubt, failure := h.pagesUnderIntent()
+		if failure != nil {
+			return failure
+		}
+		spare := func(page *flowfile.Page) bool { return inDoubt[page.Key] }
+		for _, q := range res.inbound.held {
+			err = errors.Join(err, h.redeal(q, false, spare))
+		}
+		err = errors.Join(err, h.redeal(res.inbound.dead, true, spare))
+	}
+	return err
+}
+
+// KnowsOfDrain reports whether the engine has switched to a placement in which a node drains.
+func (e *Engine) KnowsOfDrain(node string) bool {
+	peer, _ := e.layout.Load().Placement.peer(node)
+	return peer.Draining
+}
+
+// Remainder is what a processor holds on this node.
+type Remainder struct {
+	Address graph.Address
+	Amount
+	Problem string
+}
+
+// Remainders lists all that is here, for a drain. It looks twice, as FlowFiles that move from
+// one queue to another can slip between two looks at them.
+func (e *Engine) Remainders() (left []Remainder) {
+	l := e.layout.Load()
+	for range 2 {
+		for _, res := range e.allResidents() {
+			held := res.holding(e.store)
+			r := Remainder{Amount: held.Queued.Plus(held.DeadLetters)}
+			if r.Count == 0 {
+				continue
+			}
+			if damaged, _ := res.inbound.damaged.Totals(); damaged.Pages > 0 {
+				r.Problem = "damaged pages cannot be moved; save them with weir repo check --export"
+			} else if s := l.of[res]; s != nil {
+				r.Problem = s.status().Problem
+			}
+			r.Address = l.Graph.AddressOf(res.id)
+			left = append(left, r)
+		}
+		if len(left) > 0 {
+			break
+		}
+	}
+	return left
+}
+
+// Outgoing returns what waits on this node for each of the others.
+func (e *Engine) Outgoing() map[string]Amount {
+	outgoing := map[string]Amount{}
+	for _, res := range e.allResidents() {
+		for _, o := range res.inbound.allOutlets() {
+			queued, _ := o.queued.Totals()
+			dead, _ := o.dead.Totals()
+			outgoing[o.node] = outgoing[o.node].Plus(amountOf(queued.Add(dead)))
+		}
+	}
+	return outgoing
+}
