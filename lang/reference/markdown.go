@@ -42,6 +42,9 @@ func (c Component) markdown() string {
 		out.WriteString(t.markdown())
 	}
 	fmt.Fprintf(&out, "\n## Example\n\n```hcl\n%s\n```\n", strings.TrimSpace(c.Example))
+	if c.ExampleTest != "" {
+		fmt.Fprintf(&out, "\nWhat it does, as a [test](../testing.md):\n\n```hcl\n%s\n```\n", strings.TrimSpace(c.ExampleTest))
+	}
 	return out.String()
 }
 

@@ -26,9 +26,10 @@ type Component struct {
 	Properties    []*schema.Property `json:"properties"`
 	Relationships []Relationship     `json:"relationships,omitempty"`
 	// HasRoutes means that its properties add relationships.
-	HasRoutes  bool        `json:"has_routes,omitempty"`
-	Attributes []Attribute `json:"attributes,omitempty"`
-	Example    string      `json:"example"`
+	HasRoutes   bool        `json:"has_routes,omitempty"`
+	Attributes  []Attribute `json:"attributes,omitempty"`
+	Example     string      `json:"example"`
+	ExampleTest string      `json:"example_test,omitempty"`
 }
 
 // Relationship is a fixed way out of a processor.
@@ -50,7 +51,7 @@ const either = "either"
 func Describe(spec *schema.Spec) Component {
 	c := Component{
 		Type: spec.Type, Kind: spec.Kind, Role: spec.Role, Summary: spec.Summary, Doc: spec.Doc,
-		Properties: spec.Properties(), Example: spec.Example,
+		Properties: spec.Properties(), Example: spec.Example, ExampleTest: spec.ExampleTest,
 	}
 	_, c.HasRoutes = spec.Routes(nil)
 	if spec.Kind == schema.KindProcessor {

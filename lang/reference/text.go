@@ -27,6 +27,9 @@ func (c Component) Text() string {
 		}
 	}
 	fmt.Fprintf(&out, "\nExample:\n%s", indented(strings.TrimSpace(c.Example), "  "))
+	if c.ExampleTest != "" {
+		fmt.Fprintf(&out, "\nWhat it does, as a test:\n%s", indented(strings.TrimSpace(c.ExampleTest), "  "))
+	}
 	return out.String()
 }
 

@@ -71,6 +71,8 @@ type Spec struct {
 	Doc     string // Markdown
 	// Example is a whole project that validates as it stands.
 	Example string
+	// ExampleTest is a *.test.hcl file that passes beside Example: sample input, and what becomes of it.
+	ExampleTest string
 
 	// Takes is what the processor works on. Empty means either, passed on as it came.
 	Takes graph.Payload

@@ -14,6 +14,7 @@ import (
 	"github.com/weir/weir/lang/reference"
 	"github.com/weir/weir/lang/schema"
 	"github.com/weir/weir/runtime/builtin"
+	"github.com/weir/weir/runtime/flowtest"
 )
 
 var update = flag.Bool("update", false, "rewrite the reference pages")
@@ -70,6 +71,22 @@ func TestEveryExampleValidates(t *testing.T) {
 	}
 }
 
+func TestEveryExamplePassesItsTest(t *testing.T) {
+	for _, spec := range builtin.Catalog().Specs() {
+		if spec.ExampleTest == "" {
+			continue
+		}
+		t.Run(spec.Type, func(t *testing.T) {
+			dir := writeFormatted(t, map[string]string{"main.hcl": spec.Example, "main.test.hcl": spec.ExampleTest})
+			report := flowtest.Run(t.Context(), dir, flowtest.Options{Definitions: builtin.Definitions()})
+			for _, diagnostic := range report.Diagnostics {
+				t.Error(diagnostic.Text(false))
+			}
+			require.True(t, report.Passed, "%s%s", report.Text(false), report.Error)
+		})
+	}
+}
+
 // The samples in the manual are the files of one project; each starts with its name.
 func TestLanguageManualValidates(t *testing.T) {
 	manual, err := os.ReadFile("../../docs/language.md")
@@ -82,9 +99,9 @@ func TestLanguageManualValidates(t *testing.T) {
 	requireValid(t, files)
 }
 
-func requireValid(t *testing.T, files map[string]string) {
+func writeFormatted(t *testing.T, files map[string]string) (dir string) {
 	t.Helper()
-	dir := t.TempDir()
+	dir = t.TempDir()
 	for name, source := range files {
 		path := filepath.Join(dir, name)
 		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
@@ -92,7 +109,12 @@ func requireValid(t *testing.T, files map[string]string) {
 		formatted, _ := config.Format(name, []byte(source))
 		require.Equal(t, string(formatted), source, "weir fmt would change %s", name)
 	}
-	project, diags := config.Validate(dir, builtin.Catalog(), config.Options{})
+	return dir
+}
+
+func requireValid(t *testing.T, files map[string]string) {
+	t.Helper()
+	project, diags := config.Validate(writeFormatted(t, files), builtin.Catalog(), config.Options{})
 	for _, report := range project.Files.Reports(diags) {
 		t.Error(report.Text(false))
 	}

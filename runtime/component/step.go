@@ -38,6 +38,8 @@ type StepSession interface {
 	NewContent() ContentWriter
 	// Send passes the FlowFile on with the given attributes. A second Send makes a clone.
 	Send(relationship string, attrs Attrs)
+	// Replace is Send with other content. The FlowFile keeps its id and its lineage.
+	Replace(relationship string, attrs Attrs, content Content)
 	// Fork makes a child. There may be millions; an error ends the transaction.
 	Fork(relationship string, attrs Attrs, content Content) error
 }

@@ -29,6 +29,9 @@ type outgoing struct {
 	port  *port
 	attrs component.Attrs
 	child *component.FlowFile
+	// content takes the place of the FlowFile's own, if replaces is set.
+	content  component.Content
+	replaces bool
 }
 
 func (fr *frame) runStep(step component.Step, f *component.FlowFile) {
@@ -54,6 +57,7 @@ func (fr *frame) runStep(step component.Step, f *component.FlowFile) {
 		fr.fail(f, err)
 	}
 	clear(s.forks)
+	clear(s.sends)
 	s.sends, s.forks, s.forkBytes, s.saved = s.sends[:0], s.forks[:0], 0, nil
 }
 
@@ -79,6 +83,10 @@ func (s *stepSession) NewContent() component.ContentWriter { return stored.NewWr
 
 func (s *stepSession) Send(relationship string, attrs component.Attrs) {
 	s.sends = append(s.sends, outgoing{port: s.stage.port(relationship), attrs: attrs})
+}
+
+func (s *stepSession) Replace(relationship string, attrs component.Attrs, content component.Content) {
+	s.sends = append(s.sends, outgoing{port: s.stage.port(relationship), attrs: attrs, content: content, replaces: true})
 }
 
 func (s *stepSession) Fork(relationship string, attrs component.Attrs, content component.Content) error {
@@ -133,11 +141,15 @@ func (s *stepSession) passSend(send outgoing, f *component.FlowFile) {
 	}
 	if send.port.Name != schema.Original {
 		s.tally.out++
-		if s.seen != s.arrived {
-			kind, f.Content = provenance.ContentModified, s.seen.Content
-		} else if s.fitFor(send.port, f, nil) {
-			kind = provenance.ContentModified
-		}
+	}
+	switch {
+	case send.replaces:
+		kind, f.Content = provenance.ContentModified, send.content
+	case send.port.Name == schema.Original:
+	case s.seen != s.arrived:
+		kind, f.Content = provenance.ContentModified, s.seen.Content
+	case s.fitFor(send.port, f, nil):
+		kind = provenance.ContentModified
 	}
 	e := s.event(kind, f)
 	e.Before, e.Relationship = before, send.port.Name

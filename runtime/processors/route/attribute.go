@@ -31,6 +31,13 @@ func OnAttributeDefinition() component.Definition {
   }
 }
 `,
+		ExampleTest: `test "a_small_file_matches_no_route" {
+  given "sort.inbox" { content = "a few bytes" }
+
+  expect "sort.by_size.large" { count = 0 }
+  expect "sort.by_size.unmatched" { content = "a few bytes" }
+}
+`,
 	}, func(c *onAttribute, _ component.Setup) (component.Step, error) { return c, nil })
 }
 

@@ -39,6 +39,12 @@ func RecordDefinition() component.Definition {
   }
 }
 `,
+		ExampleTest: `test "server_errors_are_kept" {
+  given "logs.inbox" { records = [{ status = 200 }, { status = 503 }, { status = 404 }] }
+
+  expect "logs.errors" { records = [{ status = 503 }] }
+}
+`,
 	}, func(c *byRecord, _ component.Setup) (component.RecordStep, error) { return c, nil })
 }
 

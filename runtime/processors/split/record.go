@@ -37,6 +37,15 @@ func RecordDefinition() component.Definition {
   }
 }
 `,
+		ExampleTest: `test "each_row_goes_to_the_file_of_its_device" {
+  given "devices.inbox" { content = "device,value\nkiln,900\npump,3\n" }
+
+  expect "devices.by_device" {
+    records    = [{ value = "900" }, { value = "3" }]
+    properties = [{ path = "out/kiln.jsonl" }, { path = "out/pump.jsonl" }]
+  }
+}
+`,
 	}, func(c *byRecords, _ component.Setup) (component.Step, error) { return c, nil })
 }
 

@@ -31,13 +31,25 @@ func TextDefinition() component.Definition {
 
   processor "split_text" "chunks" {
     from         = [inbox.success]
-    lines        = 10000
+    lines        = 2
     header_lines = 1
   }
 
   processor "put_file" "out" {
     from = [chunks.success]
     path = "out/{{ stem(attr.filename) }}-{{ attr['fragment.index'] }}.txt"
+  }
+}
+`,
+		ExampleTest: `test "each_piece_has_the_header" {
+  given "chunks.inbox" {
+    content    = "id\n1\n2\n3\n"
+    attributes = { filename = "ids.txt" }
+  }
+
+  expect "chunks.out" {
+    content    = ["id\n1\n2\n", "id\n3\n"]
+    properties = [{ path = "out/ids-1.txt" }, { path = "out/ids-2.txt" }]
   }
 }
 `,

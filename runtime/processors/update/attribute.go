@@ -31,6 +31,12 @@ func AttributeDefinition() component.Definition {
   }
 }
 `,
+		ExampleTest: `test "the_name_is_in_lower_case" {
+  given "archive.inbox" { attributes = { filename = "REPORT.CSV" } }
+
+  expect "archive.archive" { attributes = { filename = "report.csv", source = "plant-1" } }
+}
+`,
 	}, func(c *attributes, _ component.Setup) (component.Step, error) { return c, nil })
 }
 

@@ -48,6 +48,15 @@ flow "convert" {
   }
 }
 `,
+		ExampleTest: `test "readings_get_both_scales" {
+  given "convert.inbox" {
+    content    = "device,value\nkettle,100\n"
+    attributes = { filename = "a.csv" }
+  }
+
+  expect "convert.out" { records = [{ device = "kettle", celsius = 100, fahrenheit = 212 }] }
+}
+`,
 	}, newRecords)
 }
 
