@@ -68,6 +68,7 @@ func newRootCommand() *cobra.Command {
 		newQueueCommand(),
 		newStateCommand(),
 		newServerCommand(),
+		newClusterCommand(),
 		newTokenCommand(),
 		newRepoCommand(),
 		newVersionCommand(),

@@ -13,7 +13,7 @@ func (c *runCommand) runNode(ctx context.Context, n *node.Node, listener *node.L
 	if listener == nil {
 		return n.Run(ctx)
 	}
-	access, err := listener.Start(ctx, n.Member, dataDir, api.Backend{Control: n.Control, Log: n.Log, Version: buildVersion().Version})
+	access, err := listener.Start(ctx, n, dataDir, api.Backend{Control: n.Control, Log: n.Log, Version: buildVersion().Version})
 	if err != nil {
 		return err
 	}

@@ -33,6 +33,7 @@ const (
 // Backend is what the API answers from.
 type Backend struct {
 	Control control.Service
+	Cluster control.Cluster
 	Tokens  *auth.Tokens
 	Log     zerolog.Logger
 	// Version is that of weir, for the OpenAPI document.

@@ -52,6 +52,7 @@ func (b *Backend) routes() http.Handler {
 	r.projects()
 	r.flowFiles()
 	r.state()
+	r.cluster()
 	r.tokens()
 
 	document := sync.OnceValues(func() ([]byte, error) { return json.Marshal(r.api.OpenAPI()) })

@@ -24,21 +24,38 @@ const (
 	CAFile         = "ca.pem"
 
 	// resetFile holds the hash of a new admin token until the server has stored it. The
-	// server never reads AdminTokenFile, so that may be removed, and a revoked token stays so.
+	// server never goes by AdminTokenFile, so that may be removed, and a revoked token stays so.
 	resetFile = "admin.reset"
 	adminName = "admin"
 )
 
-// Open returns a cluster's tokens. If it has none, it gets an admin token, in dataDir.
+// Open returns a cluster's tokens. A cluster of one that has none gets an admin token, in
+// dataDir. A member of a larger one writes nothing, so it needs no quorum.
 func Open(ctx context.Context, member *raftstate.Member, dataDir string) (*Tokens, error) {
-	t := &Tokens{member: member, dataDir: dataDir}
-	err := t.adoptAdmin(ctx)
+	t := &Tokens{member: member, dataDir: dataDir, Spread: func(context.Context) {}}
+	if !member.Alone() {
+		return t, nil
+	}
+	_, err := t.adoptAdmin(ctx)
 	if err == nil && len(t.List()) == 0 {
 		if err = ResetAdmin(dataDir); err == nil {
-			err = t.adoptAdmin(ctx)
+			_, err = t.adoptAdmin(ctx)
 		}
 	}
 	return t, err
+}
+
+// AdminFile returns the path of AdminTokenFile, or "" if that opens nothing: a node that has
+// joined has none, or one from when it was alone.
+func (t *Tokens) AdminFile() string {
+	path := filepath.Join(t.dataDir, AdminTokenFile)
+	secret, _ := os.ReadFile(path) // no token has the hash of nothing
+	pending, _ := t.pendingAdmin()
+	hashed := hash(string(bytes.TrimSpace(secret)))
+	if _, known := t.member.TokenByHash(hashed); !known && hashed != pending {
+		return ""
+	}
+	return path
 }
 
 // ResetAdmin writes a new AdminTokenFile. The node of that data directory, running or not,
@@ -52,30 +69,43 @@ func ResetAdmin(dataDir string) error {
 	return WriteFile(filepath.Join(dataDir, resetFile), []byte(hash(secret)), 0o644)
 }
 
-// adoptAdmin finishes a reset. Each step can be repeated after a crash.
-func (t *Tokens) adoptAdmin(ctx context.Context) error {
-	t.adopting.Lock()
-	defer t.adopting.Unlock()
+// pendingAdmin returns the hash that a reset has left, or "".
+func (t *Tokens) pendingAdmin() (string, error) {
 	path := filepath.Join(t.dataDir, resetFile)
 	hashed, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil
+		return "", nil
 	} else if err != nil {
-		return err
+		return "", err
 	}
 	if sum, err := hex.DecodeString(string(hashed)); err != nil || len(sum) != sha256.Size {
-		return fmt.Errorf("%s is damaged; remove it, and run weir token reset-admin again", path)
+		return "", fmt.Errorf("%s is damaged; remove it, and run weir token reset-admin again", path)
 	}
-	if err := t.member.RevokeToken(ctx, adminName); err != nil && !errors.Is(err, raftstate.ErrNoToken) {
-		return err
+	return string(hashed), nil
+}
+
+// adoptAdmin finishes a reset. Each step can be repeated after a crash. Without a quorum it
+// returns the new token's hash instead, which then counts on this node alone.
+func (t *Tokens) adoptAdmin(ctx context.Context) (pending string, err error) {
+	t.adopting.Lock()
+	defer t.adopting.Unlock()
+	pending, err = t.pendingAdmin()
+	if leader, _ := t.member.Leader(); pending == "" || leader == "" {
+		return pending, err
 	}
-	if err := t.member.CreateToken(ctx, raftstate.Token{Name: adminName, Hash: string(hashed)}); err != nil {
-		return err
+	if err = t.member.RevokeToken(ctx, adminName); err == nil || errors.Is(err, raftstate.ErrNoToken) {
+		err = t.member.CreateToken(ctx, raftstate.Token{Name: adminName, Hash: pending})
 	}
-	if err := os.Remove(path); err != nil {
-		return err
+	if errors.Is(err, raftstate.ErrNoQuorum) {
+		return pending, nil
+	} else if err != nil {
+		return "", err
 	}
-	return disk.SyncDir(vfs.Default, t.dataDir)
+	t.Spread(ctx)
+	if err := os.Remove(filepath.Join(t.dataDir, resetFile)); err != nil {
+		return "", err
+	}
+	return "", disk.SyncDir(vfs.Default, t.dataDir)
 }
 
 // WriteFile gives a file its content and mode, so that a crash leaves all of the old or all

@@ -10,8 +10,10 @@ import (
 	"encoding/hex"
 	"errors"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/weir/weir/raftstate"
@@ -27,9 +29,14 @@ const longestName = 64
 
 // Tokens is the tokens of a cluster. It is safe for concurrent use.
 type Tokens struct {
+	// Spread returns once the other nodes have heard of a change. Replace it before any call.
+	Spread func(context.Context)
+
 	member   *raftstate.Member
 	dataDir  string
 	adopting sync.Mutex
+	// caughtUp says that this node knows the tokens that were made while it was away.
+	caughtUp atomic.Bool
 }
 
 // newSecret has 130 random bits, so a fast hash without salt protects it.
@@ -54,7 +61,17 @@ func (t *Tokens) Create(ctx context.Context, name string, lifetime time.Duration
 	if err = t.member.CreateToken(ctx, token); errors.Is(err, raftstate.ErrTokenExists) {
 		err = control.Errorf(control.Refused, "there is a token named %q; revoke it first, or choose another name", name)
 	}
-	return token, secret, err
+	return token, secret, t.settle(ctx, err)
+}
+
+// settle ends a change: it spreads one that was made, and explains one that lacked a quorum.
+func (t *Tokens) settle(ctx context.Context, err error) error {
+	if err == nil {
+		t.Spread(ctx)
+	} else if errors.Is(err, raftstate.ErrNoQuorum) {
+		return control.Errorf(control.Unavailable, "%v", err)
+	}
+	return err
 }
 
 // List returns the tokens by name, expired ones too.
@@ -66,23 +83,23 @@ func (t *Tokens) Revoke(ctx context.Context, name string) error {
 	if errors.Is(err, raftstate.ErrNoToken) {
 		return control.Errorf(control.NotFound, "there is no token named %q; see weir token list", name)
 	}
-	return err
+	return t.settle(ctx, err)
 }
 
 // Verify returns the name of the token that has a secret.
 func (t *Tokens) Verify(ctx context.Context, secret string) (string, error) {
-	if err := t.adoptAdmin(ctx); err != nil {
+	pending, err := t.adoptAdmin(ctx)
+	if err != nil {
 		return "", err
 	}
 	if !strings.HasPrefix(secret, prefix) {
 		return "", control.Errorf(control.Unauthenticated, "that is not an API token, as those start with %s", prefix)
 	}
-	var found raftstate.Token
-	presented := []byte(hash(secret))
-	for _, token := range t.List() {
-		if subtle.ConstantTimeCompare([]byte(token.Hash), presented) == 1 {
-			found = token
-		}
+	found := t.find(secret, pending)
+	// Only once, since a Sync is a write, and this caller is not known.
+	if found.Name == "" && !t.caughtUp.Load() && t.member.Sync(ctx) == nil {
+		t.caughtUp.Store(true)
+		found = t.find(secret, pending)
 	}
 	switch {
 	case found.Name == "":
@@ -91,4 +108,19 @@ func (t *Tokens) Verify(ctx context.Context, secret string) (string, error) {
 		return "", control.Errorf(control.Unauthenticated, "it expired at %s", found.Expires.Format(time.RFC3339))
 	}
 	return found.Name, nil
+}
+
+// find returns the token of a secret. A pending hash stands in for that of the admin token.
+func (t *Tokens) find(secret, pending string) (found raftstate.Token) {
+	tokens, presented := t.List(), []byte(hash(secret))
+	if pending != "" {
+		tokens = slices.DeleteFunc(tokens, func(token raftstate.Token) bool { return token.Name == adminName })
+		tokens = append(tokens, raftstate.Token{Name: adminName, Hash: pending})
+	}
+	for _, token := range tokens {
+		if subtle.ConstantTimeCompare([]byte(token.Hash), presented) == 1 {
+			found = token
+		}
+	}
+	return found
 }

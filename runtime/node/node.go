@@ -40,6 +40,8 @@ type Options struct {
 	Store repos.Options
 	// Cluster is set for a server. The node sets Dir, StoreID and Log.
 	Cluster *cluster.Options
+	// portIsOptional lets a cluster of one go without a cluster port that is taken.
+	portIsOptional bool
 	// SecretParameters holds the values of a graph's "param:" references.
 	SecretParameters map[string]string
 	// Log takes a JSON object for each line.
@@ -136,7 +138,7 @@ func (n *Node) openRaft(ctx context.Context, o Options, storeID uint64) (err err
 	}
 	options := *o.Cluster
 	options.Dir, options.StoreID, options.Log = dir, fmt.Sprintf("%016x", storeID), n.Log
-	if n.Cluster, err = cluster.Open(ctx, options); err == nil {
+	if n.Cluster, err = openCluster(ctx, options, o.portIsOptional); err == nil {
 		n.Member, n.closers = n.Cluster.State(), append(n.closers, n.Cluster)
 	}
 	return err

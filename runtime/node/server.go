@@ -1,13 +1,13 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 
 	"github.com/weir/weir/runtime/api"
-	"github.com/weir/weir/runtime/cluster"
 	"github.com/weir/weir/runtime/node/serverconfig"
 )
 
@@ -17,6 +17,8 @@ type ServerOptions struct {
 	// Node takes its directories and its Store from Config.
 	Node    Options
 	Version string
+	// JoinToken wins over Config.JoinTokenFile.
+	JoinToken string
 	// Ready is called once the API answers.
 	Ready func(Access)
 }
@@ -34,22 +36,32 @@ func Serve(ctx context.Context, o ServerOptions) (err error) {
 	defer func() { err = errors.Join(err, listener.Close()) }()
 
 	o.Node.DataDir, o.Node.WorkDir, o.Node.Store = c.DataDir, c.WorkDir, c.Store
-	o.Node.Cluster = &cluster.Options{Name: c.Node}
+	if o.Node.Cluster, err = clusterOptions(ctx, o, listener.url.String()); err != nil {
+		return err
+	}
+	o.Node.portIsOptional = !c.AsksForCluster()
 	n, err := Open(ctx, o.Node)
 	if err != nil {
 		return unlessStopped(ctx, err)
 	}
 	defer func() { err = errors.Join(err, n.Close()) }()
 
+	stopRemembering, err := n.rememberAddresses(ctx, c, listener.url.Port())
+	if err != nil {
+		return err
+	}
+	defer stopRemembering()
+
 	service, err := newPulling(n, c, o.Node.Definitions)
 	if err != nil {
 		return err
 	}
-	access, err := listener.Start(ctx, n.Member, c.DataDir, api.Backend{Control: service, Log: n.Log, Version: o.Version})
+	access, err := listener.Start(ctx, n, c.DataDir, api.Backend{Control: service, Log: n.Log, Version: o.Version})
 	if err != nil {
 		return unlessStopped(ctx, err)
 	}
-	n.Log.Info().Str("node", c.Node).Str("api", access.URL).Str("data_dir", c.DataDir).Str("work_dir", c.WorkDir).Msg("the server is ready")
+	n.Log.Info().Str("node", n.Cluster.Name()).Str("api", access.URL).Str("cluster", cmp.Or(n.Cluster.Address(), "none")).
+		Str("data_dir", c.DataDir).Str("work_dir", c.WorkDir).Msg("the server is ready")
 	o.Ready(access)
 	stopFollowing := service.follow(ctx)
 	err = listener.Around(ctx, n.Run)

@@ -18,7 +18,6 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/weir/weir/raftstate"
 	"github.com/weir/weir/runtime/api"
 	"github.com/weir/weir/runtime/auth"
 	"github.com/weir/weir/runtime/auth/ca"
@@ -31,7 +30,7 @@ const callGrace = 10 * time.Second
 // Access says how to call a server.
 type Access struct {
 	URL string
-	// TokenFile is where the admin token was written. CAFile is empty unless clients need it.
+	// TokenFile is empty unless this node has the admin token. CAFile is empty unless clients need it.
 	TokenFile, CAFile string
 }
 
@@ -116,25 +115,29 @@ func (l *Listener) issuedCertificate(hello *tls.ClientHelloInfo) (*tls.Certifica
 	return nil, errors.New("the node has not started")
 }
 
-// Start makes the API answer from backend, which needs no Tokens. It writes the files that
+// Start makes the API answer from backend, which needs no Tokens and no Cluster. It writes the files that
 // clients need into the data directory.
-func (l *Listener) Start(ctx context.Context, member *raftstate.Member, dataDir string, backend api.Backend) (Access, error) {
+func (l *Listener) Start(ctx context.Context, n *Node, dataDir string, backend api.Backend) (Access, error) {
 	dataDir, err := filepath.Abs(dataDir)
 	if err != nil {
 		return Access{}, err
 	}
-	authority, err := ca.Load(ctx, member)
+	authority, err := ca.Load(ctx, n.Member)
 	if err != nil {
 		return Access{}, err
 	}
-	access := Access{URL: l.url.String(), TokenFile: filepath.Join(dataDir, auth.AdminTokenFile)}
+	access := Access{URL: l.url.String()}
 	caFile := filepath.Join(dataDir, auth.CAFile)
-	backend.Tokens, err = auth.Open(ctx, member, dataDir)
+	backend.Tokens, err = auth.Open(ctx, n.Member, dataDir)
 	if err = errors.Join(err,
 		auth.WriteFile(caFile, authority.PEM(), 0o644),
 		auth.WriteFile(filepath.Join(dataDir, auth.JoinTokenFile), []byte(authority.JoinToken().String()+"\n"), 0o600),
 	); err != nil {
 		return Access{}, fmt.Errorf("cannot set up the tokens in %s: %w", dataDir, err)
+	}
+	access.TokenFile, backend.Cluster = backend.Tokens.AdminFile(), n.Control
+	if n.Cluster != nil {
+		backend.Tokens.Spread = serveCatchUp(n.Cluster)
 	}
 	l.api.Start(backend)
 	l.startOnce.Do(func() {

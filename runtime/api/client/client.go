@@ -157,7 +157,7 @@ func call[Out any](ctx context.Context, c *Client, method, path string, in any) 
 			return out, err
 		}
 	}
-	response, err := c.send(ctx, method, path, body.Bytes())
+	response, err := c.send(ctx, method, path, "application/json", body.Bytes())
 	if err != nil {
 		return out, err
 	}
@@ -176,7 +176,7 @@ func call[Out any](ctx context.Context, c *Client, method, path string, in any) 
 }
 
 // send returns a successful response. It calls the transport itself, which follows no redirect.
-func (c *Client) send(ctx context.Context, method, path string, body []byte) (*http.Response, error) {
+func (c *Client) send(ctx context.Context, method, path, mediaType string, body []byte) (*http.Response, error) {
 	base := *c.base.Load()
 	request, err := http.NewRequestWithContext(ctx, method, base.String()+"/api"+path, bytes.NewReader(body))
 	if err != nil {
@@ -186,7 +186,7 @@ func (c *Client) send(ctx context.Context, method, path string, body []byte) (*h
 		request.Header.Set("Authorization", "Bearer "+c.token)
 	}
 	if len(body) > 0 {
-		request.Header.Set("Content-Type", "application/json")
+		request.Header.Set("Content-Type", mediaType)
 	}
 	if len(body) >= largeBody {
 		request.Header.Set("Expect", "100-continue")
@@ -212,5 +212,5 @@ func (c *Client) send(ctx context.Context, method, path string, body []byte) (*h
 		return nil, control.Errorf(control.Invalid, "the server at %s speaks TLS; use %s", base.Host, &base)
 	}
 	c.base.Store(&base)
-	return c.send(ctx, method, path, body)
+	return c.send(ctx, method, path, mediaType, body)
 }

@@ -70,7 +70,11 @@ func (c *Client) Content(ctx context.Context, project string, s control.Selectio
 		return control.Errorf(control.Invalid, "content is that of one FlowFile, and %d ids were given", len(s.IDs))
 	}
 	query := url.Values{"address": {string(s.Address)}, "holding": {string(s.Holding)}, "id": s.IDs}
-	response, err := c.send(ctx, http.MethodGet, inProject(project, "flowfiles/content", query), nil)
+	return c.download(ctx, inProject(project, "flowfiles/content", query), to)
+}
+
+func (c *Client) download(ctx context.Context, path string, to io.Writer) error {
+	response, err := c.send(ctx, http.MethodGet, path, "", nil)
 	if err != nil {
 		return err
 	}

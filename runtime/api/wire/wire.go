@@ -17,6 +17,12 @@ const (
 	DefaultAddress = "127.0.0.1:" + DefaultPort
 )
 
+// BytesMediaType is that of content and of snapshots.
+const BytesMediaType = "application/octet-stream"
+
+// MaxSnapshotBytes is the size of the largest snapshot that can be restored.
+const MaxSnapshotBytes = 256 << 20
+
 // Loopback reports whether a host's name or address means this machine and no other.
 func Loopback(host string) bool {
 	ip, err := netip.ParseAddr(host)

@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -27,7 +26,11 @@ import (
 // Config is a server's settings, with paths that no longer depend on the file's place.
 type Config struct {
 	DataDir, WorkDir string
-	Node, Listen     string
+	// Node is empty for the name that the node had, or else the host's.
+	Node string
+	Addresses
+	// Join is the cluster port of a member. JoinTokenFile stands in for WEIR_JOIN_TOKEN.
+	Join, JoinTokenFile string
 	// TLS is nil without a tls block.
 	TLS *TLS
 	// Store has the directories and budgets of the repositories.
@@ -45,11 +48,7 @@ type TLS struct {
 
 // Default returns the settings of a server without a file, whose paths start at dir.
 func Default(dir string) Config {
-	host, _ := os.Hostname() // there is a fallback
-	if CheckNode(host) != nil {
-		host = "weir"
-	}
-	return Config{DataDir: filepath.Join(dir, "weir-data"), WorkDir: dir, Node: host, Listen: wire.DefaultAddress}
+	return Config{DataDir: filepath.Join(dir, "weir-data"), WorkDir: dir, Addresses: Addresses{Listen: wire.DefaultAddress}}
 }
 
 // Read reads a file. The settings are of no use if there are reports, which are all errors.
@@ -82,6 +81,11 @@ func (r *reader) server(body hcl.Body, c *Config) {
 		"work_dir": r.path(&c.WorkDir),
 		"node":     checked(&c.Node, CheckNode),
 		"listen":   checked(&c.Listen, CheckListen),
+
+		"cluster_listen":    checked(&c.ClusterListen, checkClusterListen),
+		"cluster_advertise": checked(&c.ClusterAdvertise, checkPeer),
+		"join":              checked(&c.Join, checkPeer),
+		"join_token_file":   r.path(&c.JoinTokenFile),
 	}, blocks{
 		"tls":          {read: func(b *hcl.Block) { c.TLS = r.tls(b) }},
 		"repositories": {read: func(b *hcl.Block) { c.Store = r.repositories(b) }},
@@ -148,13 +152,16 @@ func (r *reader) repository(to *string) setter {
 	})
 }
 
-// CheckListen says why a server cannot listen on an address.
-func CheckListen(address string) error {
-	_, port, err := net.SplitHostPort(address)
-	if _, notNumber := strconv.ParseUint(port, 10, 16); err != nil || notNumber != nil || strings.ContainsAny(address, "/ ") {
-		return fmt.Errorf("%q is not HOST:PORT; write %s for this machine alone, or 0.0.0.0:%s for every address", address, wire.DefaultAddress, wire.DefaultPort)
+// Check says what is wrong with the settings that flags can change.
+func (c Config) Check() error {
+	given := func(flag, text string, check func(string) error) error {
+		if err := check(text); text != "" && err != nil {
+			return fmt.Errorf("--%s: %w", flag, err)
+		}
+		return nil
 	}
-	return nil
+	return cmp.Or(CheckListen(c.Listen), given("node", c.Node, CheckNode), given("cluster-listen", c.ClusterListen, checkClusterListen),
+		given("cluster-advertise", c.ClusterAdvertise, checkPeer), given("join", c.Join, checkPeer))
 }
 
 // CheckNode says why a text cannot name a node.

@@ -24,6 +24,11 @@ work_dir = "/srv/work/"
 node     = "edge-1"
 listen   = ":7470"
 
+cluster_listen    = ":7471"
+cluster_advertise = "edge-1.example:7471"
+join              = "edge-0.example:7471"
+join_token_file   = "join.token"
+
 tls { names = ["weir.example", "192.0.2.1"] }
 
 repositories {
@@ -59,7 +64,9 @@ func TestEverySettingHoweverTheFileWasSaved(t *testing.T) {
 		c, reports := read(t, dir, text)
 		require.Empty(t, reports)
 		require.Equal(t, serverconfig.Config{
-			DataDir: filepath.Join(dir, "daten-ä"), WorkDir: "/srv/work", Node: "edge-1", Listen: ":7470",
+			DataDir: filepath.Join(dir, "daten-ä"), WorkDir: "/srv/work", Node: "edge-1",
+			Addresses: serverconfig.Addresses{Listen: ":7470", ClusterListen: ":7471", ClusterAdvertise: "edge-1.example:7471"},
+			Join:      "edge-0.example:7471", JoinTokenFile: filepath.Join(dir, "join.token"),
 			TLS: &serverconfig.TLS{Names: []string{"weir.example", "192.0.2.1"}},
 			Store: repos.Options{
 				Dirs:         repos.Dirs{repos.FlowFile: "", repos.Content: filepath.Join(dir, "../big"), repos.Provenance: ""},
@@ -79,7 +86,7 @@ func TestEverySettingHoweverTheFileWasSaved(t *testing.T) {
 func TestMistakesAreShownWhereTheyAre(t *testing.T) {
 	for text, want := range map[string]string{
 		`datadir = "d"`:                          `Did you mean "data_dir"?`,
-		`storage {}`:                             "Choose from: data_dir, listen",
+		`storage {}`:                             "Choose from: cluster_advertise, cluster_listen, data_dir",
 		`listen = 7470`:                          "is not HOST:PORT",
 		`listen = "https://a:7470"`:              "is not HOST:PORT",
 		`data_dir = ""`:                          "is empty",

@@ -1,6 +1,7 @@
 package serverconfig
 
 import (
+	"cmp"
 	"maps"
 
 	"github.com/weir/weir/lang/schema"
@@ -14,14 +15,16 @@ type object = map[string]any
 // Those that are left to the disk's size or to a repository are left out.
 func (c Config) Describe() map[string]any {
 	o := c.Store
-	all := object{
+	all := withoutZeros(object{
 		"data_dir": c.DataDir, "work_dir": c.WorkDir, "node": c.Node, "listen": c.Listen,
+		"cluster_listen": cmp.Or(c.ClusterListen, DefaultClusterAddress), "cluster_advertise": c.ClusterAdvertise,
+		"join": c.Join, "join_token_file": c.JoinTokenFile,
 		"repositories": withoutZeros(object{
 			"flowfile_dir": o.Dirs[repos.FlowFile], "content_dir": o.Dirs[repos.Content], "provenance_dir": o.Dirs[repos.Provenance],
 			"reserve": sizeText(o.ReserveBytes), "replay_size": sizeText(o.ReplayBytes),
 			"provenance_size": sizeText(o.Provenance.Bytes), "provenance_age": o.Provenance.Age.String(),
 		}),
-	}
+	})
 	if t := c.TLS; t != nil {
 		all["tls"] = withoutZeros(object{"cert_file": t.CertFile, "key_file": t.KeyFile, "names": append([]string{}, t.Names...)})
 	}
