@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"time"
 )
 
 // addressBook holds addresses that the table of nodes may lack. Changing the table takes a
@@ -87,6 +88,23 @@ func (n *Node) greetSomeone() {
 		_, err = n.greet(n.life, address)
 	}
 	n.checkRemoval(err)
+}
+
+// greetSeed makes this node known to the one that Options.Join names. If all have moved, that
+// one may know of no other way to the rest, even after they have found each other.
+func (n *Node) greetSeed() {
+	for n.options.Join != "" && !n.state.Alone() {
+		if v := n.currentView(); !v.known() || len(v.Unhealthy) > 0 {
+			if _, err := n.greet(n.life, n.options.Join); err == nil || statusOf(err) != 0 {
+				return
+			}
+		}
+		select {
+		case <-time.After(n.timing.timeout()):
+		case <-n.life.Done():
+			return
+		}
+	}
 }
 
 func (n *Node) greet(ctx context.Context, address string) (w welcome, err error) {

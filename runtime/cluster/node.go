@@ -126,6 +126,7 @@ func (n *Node) open(ctx context.Context) (err error) {
 	}
 	n.tasks.Go(n.coordinateWhenLeader)
 	n.tasks.Go(n.sendPulses)
+	n.tasks.Go(n.greetSeed)
 	n.tasks.Go(n.syncOnce)
 	n.tasks.Go(n.followLeases)
 	n.tasks.Go(n.repeatReleases)
