@@ -164,6 +164,7 @@ func compile(files *projectFiles, opts Options) (*Project, *problems) {
 
 	c.checkDepartures()
 	c.wire()
+	c.checkBackends()
 	order := upstreamFirst(c.processors)
 	c.checkPayloads(order)
 	c.checkFields(order)

@@ -70,7 +70,7 @@ var grammars = map[string]grammar{
 		labels: typed, args: []string{"for_each", "from", "reader", "writer"},
 		settings: processorSpec, blocks: []string{queueBlock, retryBlock},
 	},
-	queueBlock:   {settings: queueSpec, planned: []string{"backend"}},
+	queueBlock:   {settings: queueSpec},
 	retryBlock:   {settings: retrySpec},
 	moduleBlock:  {labels: named, args: []string{"for_each", "parameters", "inputs"}, required: []string{"source"}, settings: moduleSpec},
 	inputBlock:   {labels: named, args: []string{"description"}},
@@ -166,12 +166,13 @@ type processorSettings struct {
 }
 
 type queueSettings struct {
-	MaxCount       int64         `weir:"max_count" min:"1"`
-	MaxSize        schema.Size   `weir:"max_size" min:"1"`
-	Order          string        `weir:"order" enum:"fifo,oldest,newest,priority"`
-	ExpireAfter    time.Duration `weir:"expire_after" min:"1"`
-	DeadLetterSize schema.Size   `weir:"dead_letter_size" min:"1"`
-	Balance        string        `weir:"balance"`
+	MaxCount       int64               `weir:"max_count" min:"1"`
+	MaxSize        schema.Size         `weir:"max_size" min:"1"`
+	Order          string              `weir:"order" enum:"fifo,oldest,newest,priority"`
+	ExpireAfter    time.Duration       `weir:"expire_after" min:"1"`
+	DeadLetterSize schema.Size         `weir:"dead_letter_size" min:"1"`
+	Balance        string              `weir:"balance"`
+	Backend        schema.Service[any] `weir:"backend" service:"kafka"`
 }
 
 // balanceSettings is a queue's balance where that is not one of the fixed words.

@@ -141,6 +141,7 @@ func (c *compiler) readQueue(owner *processor, s *scope) graph.Queue {
 		}
 		queue.Order, queue.ExpireAfter = cmp.Or(graph.Order(written.Order), queue.Order), written.ExpireAfter
 		queue.DeadLetterSize = cmp.Or(int64(written.DeadLetterSize), queue.DeadLetterSize)
+		queue.Backend = backendOf(args)
 		if queue.Balance = written.Balance; queue.BalanceKey() != "" {
 			owner.balance = c.readSettings(balanceSpec, b, s)
 		}

@@ -20,6 +20,8 @@ type Graph struct {
 	Removed    []Removal   `json:"removed,omitempty"`    // by From
 	// Retired is empty as the compiler leaves it; package plan fills it in.
 	Retired []*Retired `json:"retired,omitempty"` // by id
+	// Former is filled in by package plan too.
+	Former []*FormerQueue `json:"former_queues,omitempty"`
 }
 
 // Properties holds a component's own settings, as package schema wrote them.
@@ -65,6 +67,8 @@ type Output struct {
 type Processor struct {
 	// AssignedID is set by package plan, where the id is not the address. Read it through ID.
 	AssignedID ID `json:"id,omitempty"`
+	// BackedAs is set by package plan, where the queue has a backend. Read it through Graph.QueueName.
+	BackedAs QueueName `json:"backed_as,omitzero"`
 
 	Address    Address      `json:"address"`
 	Type       string       `json:"type"`
@@ -114,6 +118,8 @@ type Queue struct {
 	// Balance spreads the FlowFiles over a cluster's nodes: RoundRobin, ToOne, or by the
 	// value of the expression that it is.
 	Balance string `json:"balance,omitempty"`
+	// Backend is the service that keeps the queue, if the nodes do not.
+	Backend Address `json:"backend,omitempty"`
 }
 
 // The ways to balance a queue that are not expressions.

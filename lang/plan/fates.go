@@ -21,7 +21,7 @@ func (m *planner) retire() {
 		case h.running:
 			h.retirement = &graph.Retired{
 				ID: h.id, Address: h.address, Fate: graph.Park,
-				Processor: h.definition, Services: m.servicesNeededBy(h.definition), Readers: readers()[h.address],
+				Processor: h.definition, Services: m.withNeeds(m.describe(h.definition).services()...), Readers: readers()[h.address],
 			}
 			if h.removal != nil {
 				m.obey(h)
@@ -74,8 +74,8 @@ func readersOf(r *graph.Retired) []graph.ID {
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(slices.Collect(maps.Values(r.Readers))...))))
 }
 
-// servicesNeededBy lists a running processor's services, each after those that it refers to.
-func (m *planner) servicesNeededBy(p *graph.Processor) (needed []*graph.Service) {
+// withNeeds lists running services, each after those that it refers to.
+func (m *planner) withNeeds(services ...graph.Address) (needed []*graph.Service) {
 	seen := map[graph.Address]bool{}
 	var visit func([]graph.Address)
 	visit = func(addresses []graph.Address) {
@@ -87,7 +87,7 @@ func (m *planner) servicesNeededBy(p *graph.Processor) (needed []*graph.Service)
 			}
 		}
 	}
-	visit(m.describe(p).services())
+	visit(services)
 	return needed
 }
 
@@ -185,7 +185,7 @@ func (m *planner) settleUncovered(uncovered []*holder) {
 func (m *planner) dropFinished() {
 	var roots []*holder
 	for _, h := range m.holders {
-		if h.retirement != nil && (h.running || !h.holding.isEmpty() || len(m.running.Silent) > 0) {
+		if h.retirement != nil && (h.running || h.hasFormerQueue || !h.holding.isEmpty() || len(m.running.Silent) > 0) {
 			roots = append(roots, h)
 		}
 	}

@@ -25,6 +25,8 @@ type holder struct {
 	successor  *graph.Processor
 	retirement *graph.Retired
 	refused    bool // deleted with what it holds, and no block says how
+	// hasFormerQueue says that more may come to it from a backend.
+	hasFormerQueue bool
 }
 
 func (h *holder) hasFate(fate graph.Fate) bool {
@@ -51,7 +53,7 @@ func (m *planner) listHolders() {
 		if h.running && made[first] && m.cameAfterMove(h) {
 			h.trail = h.trail[:1]
 		}
-		h.holding, h.removal = m.running.Holdings[h.id], m.removalOf(h.trail)
+		h.holding, h.removal = m.running.Holdings[h.id].withBacklog(), m.removalOf(h.trail)
 		m.holders, m.byID[h.id] = append(m.holders, h), h
 	}
 	for _, p := range m.old.Processors {

@@ -27,6 +27,7 @@ func Make(catalog *schema.Catalog, running Running, proposal Proposal) (*Plan, *
 	if m.checkEntries(proposed); len(m.plan.Errors) == 0 {
 		m.next = newIndex(m.draft(proposed))
 		m.checkComponents()
+		m.checkBackends()
 	}
 	if len(m.plan.Errors) > 0 {
 		return m.plan, m.old.Graph
@@ -34,6 +35,7 @@ func Make(catalog *schema.Catalog, running Running, proposal Proposal) (*Plan, *
 
 	m.listHolders()
 	m.assignIDs()
+	m.followBackends()
 	m.retire()
 	m.compare()
 	m.checkData()
@@ -83,7 +85,7 @@ func newIndex(g *graph.Graph) index {
 // draft copies the proposed graph as far as planning writes to it.
 func (m *planner) draft(proposed *graph.Graph) *graph.Graph {
 	next := *proposed
-	next.Retired = nil
+	next.Retired, next.Former = nil, nil
 	if m.rollback {
 		// Its moves stay, as a record that they have been made.
 		next.Removed = nil

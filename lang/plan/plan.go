@@ -24,6 +24,8 @@ type Holding struct {
 	DeadLetters Amount `json:"dead_letters"`
 	// State says that it has stored something of its own, such as a cursor.
 	State bool `json:"state"`
+	// Backlog is beside Queued as nodes report it. A plan counts what waits there into Queued.
+	Backlog Backlog `json:"backlog,omitzero"`
 }
 
 func (h Holding) hasData() bool { return h.Queued.Count > 0 || h.DeadLetters.Count > 0 }
@@ -44,6 +46,8 @@ type Source struct {
 // Running is what a cluster knows of a project.
 type Running struct {
 	Cluster string
+	// Space takes the place of Cluster in the names of new backed queues.
+	Space string
 	// Revision is 0, and Graph nil, for a project that was never applied.
 	Revision uint64
 	Graph    *graph.Graph

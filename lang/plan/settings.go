@@ -145,8 +145,8 @@ func (c component) argumentSettings() []setting {
 		queue.MaxCount, queue.MaxSize = 0, 0
 	}
 	return []setting{
-		formatSetting("reader", p.Reader),
-		formatSetting("writer", p.Writer),
+		serviceSetting("reader", p.Reader),
+		serviceSetting("writer", p.Writer),
 		argument("dead_letter", p.DeadLetter, false),
 		argument("every", every, 0),
 		argument("cron", strings.Join(strings.Fields(p.Schedule.Cron), " "), ""),
@@ -162,6 +162,7 @@ func (c component) argumentSettings() []setting {
 		argument("queue.expire_after", p.Queue.ExpireAfter, 0),
 		argument("queue.dead_letter_size", schema.Size(p.Queue.DeadLetterSize), schema.Size(queue.DeadLetterSize)),
 		argument("queue.balance", p.Queue.Balance, ""),
+		serviceSetting("queue.backend", p.Queue.Backend),
 		argument("retry.attempts", p.Retry.Attempts, retry.Attempts),
 		argument("retry.backoff", p.Retry.Backoff, retry.Backoff),
 		argument("retry.max_backoff", p.Retry.MaxBackoff, retry.MaxBackoff),
@@ -188,7 +189,7 @@ func argument[T comparable](name string, given, standard T) setting {
 // defaultFormats is where the compiler puts a format that is named as text.
 const defaultFormats = "service.format."
 
-func formatSetting(name string, address graph.Address) setting {
+func serviceSetting(name string, address graph.Address) setting {
 	s := argument(name, string(address), "")
 	s.form = schema.FormService
 	return s

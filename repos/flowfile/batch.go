@@ -57,6 +57,9 @@ func (b *Batch) Remove(page, rest *Page) {
 		b.addLive(segment, extents, -1)
 		_ = b.pebble.Delete(referenceKey(segment, page.Sequence()), nil)
 	}
+	for _, hold := range page.Holds {
+		_ = b.pebble.Delete(holdKey(hold, page.Sequence()), nil)
+	}
 	if rest == nil {
 		_ = b.pebble.Delete([]byte(page.Key), nil)
 		return
@@ -71,6 +74,9 @@ func (b *Batch) write(q *Queue, page *Page) {
 	b.scratch = page.encode(b.scratch[:0])
 	_ = b.pebble.Set([]byte(page.Key), b.scratch, nil)
 	b.refer(page)
+	for _, hold := range page.Holds {
+		_ = b.pebble.Set(holdKey(hold, page.Sequence()), []byte(page.Key), nil)
+	}
 }
 
 // refer records which content a page needs.

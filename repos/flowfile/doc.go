@@ -10,6 +10,7 @@
 //	s owner key                 -> state
 //	c segment                   -> live bytes of a content segment
 //	r segment sequence          -> the extents of that segment which a page needs
+//	h hold sequence             -> the key of a page that has the hold
 //
 // Totals are stored, so opening reads one key a queue and one a segment however long
 // the backlog is.

@@ -12,6 +12,7 @@ const (
 	prefixState     = 's'
 	prefixLive      = 'c'
 	prefixReference = 'r'
+	prefixHold      = 'h'
 
 	keyStoreID  = "mid"
 	keyCounters = "mcounters"

@@ -15,6 +15,8 @@ type Page struct {
 	Count, Size int64
 	// Oldest is the earliest creation time among them, in Unix nanoseconds.
 	Oldest int64
+	// Holds lists the holds of its FlowFiles, once each.
+	Holds []uint64
 	// Extents is all the content that the page needs. If Body is empty, the last is the body.
 	Extents []content.Extent
 	Body    []byte
@@ -43,7 +45,11 @@ func (p *Page) BodyLength() int64 {
 	return p.Extents[len(p.Extents)-1].Length
 }
 
+// encode puts any holds first, behind a zero, which no count is.
 func (p *Page) encode(dst []byte) []byte {
+	for _, hold := range p.Holds {
+		dst = wire.AppendUint(append(dst, 0), hold)
+	}
 	dst = wire.AppendUint(wire.AppendUint(dst, p.Count), p.Size)
 	dst = binary.AppendVarint(dst, p.Oldest)
 	return append(content.AppendExtents(dst, p.Extents), p.Body...)
@@ -52,7 +58,12 @@ func (p *Page) encode(dst []byte) []byte {
 // decodePage leaves the body pointing into value.
 func decodePage(key, value []byte) *Page {
 	in := wire.Reader{Rest: value}
-	page := &Page{Key: string(key), Count: in.Size(), Size: in.Size(), Oldest: in.Int(), Extents: content.ReadExtents(&in)}
+	var holds []uint64
+	for len(in.Rest) > 0 && in.Rest[0] == 0 {
+		in.Take(1)
+		holds = append(holds, in.Uint())
+	}
+	page := &Page{Key: string(key), Holds: holds, Count: in.Size(), Size: in.Size(), Oldest: in.Int(), Extents: content.ReadExtents(&in)}
 	page.Body = in.Rest
 	if err := in.Err("a page header"); err != nil {
 		return &Page{Key: page.Key, Count: 1, Body: value, Damage: err}

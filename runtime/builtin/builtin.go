@@ -6,6 +6,7 @@ import (
 	"github.com/weir/weir/runtime/processors/debug"
 	"github.com/weir/weir/runtime/processors/file"
 	"github.com/weir/weir/runtime/processors/http"
+	"github.com/weir/weir/runtime/processors/kafka"
 	"github.com/weir/weir/runtime/processors/route"
 	"github.com/weir/weir/runtime/processors/split"
 	"github.com/weir/weir/runtime/processors/sql"
@@ -25,6 +26,7 @@ func Definitions() []component.Definition {
 		http.ListenDefinition(),
 		json.Definition(),
 		json.LinesDefinition(),
+		kafka.Definition(),
 		route.OnAttributeDefinition(),
 		route.RecordDefinition(),
 		split.RecordDefinition(),

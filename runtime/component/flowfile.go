@@ -42,6 +42,9 @@ type FlowFile struct {
 	Created int64
 	Attrs   Attrs
 	Content Content
+	// Hold is the engine's. Unless it is 0, it ties the FlowFile to the messages of a backed queue
+	// that it was made from.
+	Hold uint64
 }
 
 // Attribute returns one attribute.

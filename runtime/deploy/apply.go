@@ -75,7 +75,10 @@ func (h *Host) survey(ctx context.Context, project string) (running plan.Running
 	for _, r := range replies.answered() {
 		for id, held := range r.answer {
 			sum := running.Holdings[id]
-			running.Holdings[id] = plan.Holding{Queued: sum.Queued.Plus(held.Queued), DeadLetters: sum.DeadLetters.Plus(held.DeadLetters), State: sum.State || held.State}
+			running.Holdings[id] = plan.Holding{
+				Queued: sum.Queued.Plus(held.Queued), DeadLetters: sum.DeadLetters.Plus(held.DeadLetters), State: sum.State || held.State,
+				Backlog: sum.Backlog.Plus(held.Backlog),
+			}
 		}
 	}
 	return running, replies.failure()

@@ -3,6 +3,10 @@ package deploy
 import (
 	"bytes"
 	"context"
+	"fmt"
+	"os"
+
+	"github.com/cespare/xxhash/v2"
 
 	"github.com/weir/weir/lang/graph"
 	"github.com/weir/weir/lang/plan"
@@ -33,6 +37,7 @@ func (h *Host) RunLocal(ctx context.Context, g *graph.Graph) (*plan.Plan, error)
 	if err != nil {
 		return nil, err
 	}
+	running.Space = h.localSpace()
 	made, next := plan.Make(h.catalog, running, plan.Proposal{Graph: g, Local: true})
 	if len(made.Errors) > 0 {
 		return nil, refusal(made.Errors)
@@ -49,6 +54,12 @@ func (h *Host) RunLocal(ctx context.Context, g *graph.Graph) (*plan.Plan, error)
 		return made, p.activate(change, same, false)
 	}
 	return made, nil
+}
+
+// localSpace stands in for the cluster's id, which would go with a deleted data directory.
+func (h *Host) localSpace() string {
+	machine, _ := os.Hostname()
+	return fmt.Sprintf("%016x", xxhash.Sum64String(machine+"\x00"+h.options.DataDir))
 }
 
 // sameRevision returns a revision if it is g, and otherwise nil.

@@ -22,6 +22,8 @@ type blueprint struct {
 	*resident
 	*part
 	reader, writer record.Format
+	// backend is the service that keeps its queue, or nil.
+	backend *part
 
 	stopped bool
 	// lease is set in a cluster for one that runs on one node, if that is this one.
@@ -76,6 +78,7 @@ func (w *workshop) drawOne(p *graph.Processor, id graph.ID, services map[graph.A
 		}
 	}
 	b.part = w.processor(p, b.resident, services, p.Enabled && !b.stopped && !b.elsewhere)
+	b.backend = services[p.Queue.Backend]
 	b.reader, _ = services[p.Reader].instanceOrNil().(record.Format)
 	b.writer, _ = services[p.Writer].instanceOrNil().(record.Format)
 	return b
@@ -97,7 +100,7 @@ func (w *workshop) drawRetired(r *graph.Retired, target Target) *blueprint {
 	case r.Fate != graph.Discard:
 		return nil
 	}
-	p.Address, p.Enabled, p.RunOn, p.Queue.Balance = r.Address, true, "all", "" // each node empties its own queue
+	p.Address, p.Enabled, p.RunOn, p.Queue.Balance, p.Queue.Backend = r.Address, true, "all", "", "" // each node empties its own queue
 	b := w.drawOne(&p, r.ID, services, target)
 	// A stop holds up the old definition only, which a discard or a hand-over does not run.
 	b.fate, b.stopped = r.Fate, b.stopped && r.Fate == graph.Drain

@@ -18,6 +18,7 @@ type Change struct {
 	target     Target
 	blueprints []*blueprint
 	parts      []*part
+	duties     []duty
 	// keepsQueue holds the processors that must not be fused.
 	keepsQueue map[*resident]bool
 	// fresh lists the processors whose components are new.
@@ -80,6 +81,7 @@ func (e *Engine) prepare(target Target) (*Change, error) {
 	}
 	w, running := newWorkshop(e), e.layout.Load()
 	c := &Change{engine: e, target: target, blueprints: w.draw(target), keepsQueue: map[*resident]bool{}}
+	c.duties = w.drawDuties(target.Graph, c.blueprints)
 	c.parts = w.parts
 	for _, b := range c.blueprints {
 		if old := running.of[b.resident]; old == nil || old.part != b.part {

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/weir/weir/lang/graph"
-	"github.com/weir/weir/runtime/component"
 )
 
 // checkPatience is how long a component may take to say whether it reaches the outside.
@@ -32,7 +31,7 @@ func (e *Engine) Check(ctx context.Context, addresses []graph.Address) (checked 
 	defer cancel()
 	answers := map[*stage]chan error{}
 	for _, s := range l.stages {
-		if checker, ok := s.instance.(component.Checker); ok && asked[s.Address] && s.runs() && s.fate == "" {
+		if checker, ok := l.checkerOf(s); ok && asked[s.Address] && s.runs() && s.fate == "" {
 			answer := make(chan error, 1)
 			answers[s] = answer
 			go func() { answer <- checker.Check(ctx) }() // which may hang in a system call

@@ -126,7 +126,7 @@ func (c *consumer) advance(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := errors.Join(c.promote(), c.sweep()); err != nil {
+	if err := errors.Join(c.reclaim(), c.promote(), c.sweep()); err != nil {
 		return err
 	}
 	c.watchGrowth()

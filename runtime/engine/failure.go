@@ -59,7 +59,7 @@ func (fr *frame) passFailure(f *component.FlowFile, content component.Content) {
 
 func (fr *frame) bury(f *component.FlowFile) {
 	fr.tally.deadLetters++
-	fr.t.enqueue(pageTarget{queue: fr.stage.inbound.dead}, f)
+	fr.t.enqueue(pageTarget{queue: fr.stage.inbound.dead}, fr.copyToBackend(f))
 }
 
 func (fr *frame) asJSONLines(f *component.FlowFile) (component.Content, error) {

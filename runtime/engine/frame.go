@@ -125,6 +125,10 @@ func (fr *frame) hand(target link, f *component.FlowFile) {
 		fr.t.enqueue(pageTarget{target.inbound.delayed, fr.stage.penalty(failureCount(f))}, f)
 		return
 	}
+	if target.backed {
+		fr.t.enqueue(pageTarget{queue: target.inbound.outbound}, f)
+		return
+	}
 	if target.routed != nil {
 		fr.route(target.routed, f)
 		return

@@ -14,7 +14,8 @@ import (
 func (e *Engine) Holdings() map[graph.ID]plan.Holding {
 	holdings := map[graph.ID]plan.Holding{}
 	for _, r := range e.allResidents() {
-		if held := r.holding(e.store); held != (plan.Holding{}) {
+		held := r.holding(e.store)
+		if held.Backlog = e.storedBacklog(r); held != (plan.Holding{}) {
 			holdings[r.id] = held
 		}
 	}
@@ -46,7 +47,7 @@ func (e *Engine) parked(l *layout) (all []Parked) {
 	}
 	for _, r := range e.undefined(l.Graph) {
 		held := r.holding(e.store)
-		if emptying[r.id] {
+		if held.Queued.Count += l.backlog(r).Waiting(); emptying[r.id] {
 			held.Queued = Amount{}
 		}
 		all = appendParked(all, e.project, l.Graph.AddressOf(r.id), held)

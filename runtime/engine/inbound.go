@@ -17,7 +17,9 @@ const (
 	laneOldest
 	laneNewest
 	lanePriority
-	laneDelayed // see penalty.go
+	laneDelayed  // see penalty.go
+	laneOutbound // see backing.go
+	laneCopies
 )
 
 var sortedLanes = map[graph.Order]flowfile.Lane{
@@ -34,6 +36,8 @@ type inbound struct {
 	waiting []*flowfile.Queue
 	// held is waiting and delayed.
 	held []*flowfile.Queue
+	// outbound is on its way to the processor's backend.
+	outbound *flowfile.Queue
 	// outlets hold what is on its way to the same processor on other nodes.
 	outlets atomic.Pointer[[]*outlet]
 }
@@ -54,13 +58,15 @@ func newInbound(store *repos.Store, owner flowfile.Owner) *inbound {
 	held := []*flowfile.Queue{lane(laneDelayed), lane(laneOldest), lane(laneNewest), lane(lanePriority), lane(laneArrived)}
 	return &inbound{
 		arrived: lane(laneArrived), delayed: lane(laneDelayed), dead: lane(laneDead), damaged: lane(laneDamaged),
-		waiting: held[1:], held: held,
+		waiting: held[1:], held: held, outbound: lane(laneOutbound),
 	}
 }
 
 // totals returns what is queued, and how much of that is being worked on.
 func (in *inbound) totals() (all, taken flowfile.Totals) {
 	all, taken = in.staying()
+	a, t := in.outbound.Totals()
+	all, taken = all.Add(a), taken.Add(t)
 	for _, o := range in.allOutlets() {
 		a, t := o.queued.Totals()
 		all, taken = all.Add(a), taken.Add(t)
@@ -96,7 +102,9 @@ func (in *inbound) ready() (free flowfile.Totals) {
 }
 
 // watched lists the lanes whose changes somebody may be waiting for.
-func (in *inbound) watched() []*flowfile.Queue { return append([]*flowfile.Queue{in.dead}, in.held...) }
+func (in *inbound) watched() []*flowfile.Queue {
+	return append([]*flowfile.Queue{in.dead, in.outbound}, in.held...)
+}
 
 // limit is a queue that can hold producers back.
 type limit struct {
@@ -110,7 +118,10 @@ func (l *limit) queues() []*flowfile.Queue {
 	if l.dead {
 		return []*flowfile.Queue{l.inbound.dead}
 	}
-	return l.inbound.held
+	if l.queue.Backend != "" {
+		return []*flowfile.Queue{l.inbound.outbound}
+	}
+	return append(slices.Clip(l.inbound.held), l.inbound.outbound)
 }
 
 func (l *limit) reached() bool {
@@ -120,6 +131,9 @@ func (l *limit) reached() bool {
 		return q.DeadLetterSize > 0 && held.Size >= q.DeadLetterSize
 	}
 	held, _ := l.inbound.totals()
+	if q.Backend != "" {
+		held, _ = l.inbound.outbound.Totals()
+	}
 	return fills(held, q, 1)
 }
 

@@ -16,6 +16,8 @@ type layout struct {
 	parts  []*part
 	// routers has an entry for each stage that is routed.
 	routers map[*resident]*router
+	// backings do the work of the backed queues.
+	backings map[*resident][]*backing
 	// producers lists the runners that a queue can hold back.
 	producers map[*flowfile.Queue][]*runner
 }
@@ -50,10 +52,14 @@ func (l *layout) watchQueues(before *layout) {
 		}
 	}
 	l.producers = map[*flowfile.Queue][]*runner{}
+	producers := l.backingRunners()
 	for _, head := range l.heads() {
-		for _, limit := range head.runner.gate.Load().limits {
+		producers = append(producers, head.runner)
+	}
+	for _, producer := range producers {
+		for _, limit := range producer.gate.Load().limits {
 			for _, q := range limit.queues() {
-				l.producers[q] = append(l.producers[q], head.runner)
+				l.producers[q] = append(l.producers[q], producer)
 			}
 		}
 	}
@@ -63,6 +69,9 @@ func (l *layout) watchQueues(before *layout) {
 			q.Watch(func() {
 				if q == s.inbound.arrived || q == s.inbound.delayed {
 					s.arrived()
+				}
+				if q == s.inbound.outbound {
+					l.wakeOutbound(s)
 				}
 				if s.elsewhere {
 					s.engine.wakeOffloader()

@@ -79,7 +79,7 @@ func (e *Engine) offload() (err error) {
 		if s := l.of[res]; !l.Placement.Draining && (s == nil || !s.elsewhere) {
 			continue
 		}
-		queued, _ := res.inbound.staying()
+		queued, _ := res.inbound.totals()
 		if dead, _ := res.inbound.dead.Totals(); queued.Pages+dead.Pages == 0 {
 			continue
 		}
@@ -91,6 +91,9 @@ func (e *Engine) offload() (err error) {
 		spare := func(page *flowfile.Page) bool { return inDoubt[page.Key] }
 		for _, q := range res.inbound.held {
 			err = errors.Join(err, h.redeal(q, false, spare))
+		}
+		if l.of[res] == nil { // which has no publisher, nor a consumer to take this back
+			err = errors.Join(err, h.redeal(res.inbound.outbound, false, spare))
 		}
 		err = errors.Join(err, h.redeal(res.inbound.dead, true, spare))
 	}

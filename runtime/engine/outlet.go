@@ -238,6 +238,7 @@ func (s *shipper) send(ctx context.Context, c Consignment, b *batch, received ui
 	for _, page := range b.pages {
 		if files := t.readPage(page); files != nil {
 			t.tx.Remove(page)
+			t.forfeit(page.Holds...)
 			for _, f := range files {
 				t.frames[0].note(provenance.Send, f, "", to)
 			}

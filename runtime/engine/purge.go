@@ -48,7 +48,7 @@ func requeuer(target *stage, reason string) func(*frame, *component.FlowFile) {
 			f.Created = fr.t.engine.now().UnixNano()
 		}
 		fr.note(provenance.Replay, f, "", reason)
-		fr.t.enqueue(pageTarget{queue: target.inbound.arrived}, f)
+		fr.t.enqueue(pageTarget{queue: target.entrance()}, f)
 	}
 }
 

@@ -117,19 +117,24 @@ func (e *Engine) Receive(c Consignment, body io.Reader, interrupt func()) error 
 	return err
 }
 
-// takeIn gives FlowFiles of another node ids of this one. Their events name the other's
-// store, and have the sequence of the id there as the parent.
 func (t *txn) takeIn(c Consignment, files []component.FlowFile) {
-	to, from := t.head.inbound.arrived, fmt.Sprintf("weir-node://%s/%016x", c.Node, c.Store)
-	if c.Dead {
+	from := fmt.Sprintf("weir-node://%s/%016x", c.Node, c.Store)
+	for i := range files {
+		files[i].Hold = 0 // which is a number of the other store
+		t.arrive(&files[i], from, c.Dead)
+	}
+}
+
+// arrive gives a FlowFile of another node an id of this one. Its event names the other's
+// store, and has the sequence of the id there as the parent.
+func (t *txn) arrive(f *component.FlowFile, from string, dead bool) {
+	to, there := t.head.inbound.arrived, f.ID.Sequence
+	if dead {
 		to = t.head.inbound.dead
 	}
-	for i := range files {
-		f, there := &files[i], files[i].ID.Sequence
-		f.ID = t.newID()
-		event := t.frames[0].event(provenance.Transfer, f)
-		event.Parent, event.Detail = there, from
-		t.record(&event)
-		t.enqueue(pageTarget{queue: to}, f)
-	}
+	f.ID = t.newID()
+	event := t.frames[0].event(provenance.Transfer, f)
+	event.Parent, event.Detail = there, from
+	t.record(&event)
+	t.enqueue(pageTarget{queue: to}, f)
 }

@@ -22,7 +22,8 @@ type resident struct {
 	meter   meter
 	// turns counts the FlowFiles that were dealt round robin.
 	turns atomic.Uint64
-	// receiving is held while a transfer from another node is checked and committed.
+	// receiving is held while a transfer from another node is checked and committed, and
+	// while the receipts of its backend are tidied.
 	receiving sync.Mutex
 	// mirroring keeps an older value of its state from reaching the copy after a newer.
 	mirroring sync.Mutex

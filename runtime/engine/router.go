@@ -157,7 +157,9 @@ func (h handler) redeal(q *flowfile.Queue, dead bool, spare func(*flowfile.Page)
 		if files := t.readPage(page); files != nil {
 			t.tx.Remove(page)
 			for _, f := range files {
-				t.enqueue(pageTarget{queue: r.pick(&t.frames[0], f)}, f)
+				if !t.leaveToBackend(f) {
+					t.enqueue(pageTarget{queue: r.pick(&t.frames[0], f)}, f)
+				}
 			}
 		}
 	})

@@ -72,6 +72,8 @@ type link struct {
 	slot            int
 	// looping marks a way by which a failure comes round again.
 	looping bool
+	// backed marks a way through the reader's backend.
+	backed bool
 	// routed is the reader if it may be on another node, and otherwise nil.
 	routed *resident
 }
@@ -124,4 +126,5 @@ const (
 	stateTick     = "t"
 	stateFence    = "f" // see mirror.go
 	stateReceived = "r" // see receive.go
+	stateFormer   = "e" // see backing.go
 )

@@ -44,6 +44,9 @@ type ProcessorStatus struct {
 	DeadLetters Amount `json:"dead_letters"`
 	Damaged     Amount `json:"damaged"`
 
+	// Backend is set if its queue has one, or had. Queued counts what waits there, but not its size.
+	Backend *BackendStatus `json:"backend,omitempty"`
+
 	// BlockedBy names the full queue that holds it back.
 	BlockedBy string `json:"blocked_by,omitempty"`
 	// Problem is the error that it is waiting out.
@@ -76,10 +79,11 @@ func (e *Engine) Status() Status {
 	status := Status{Processors: []ProcessorStatus{}, Parked: e.parked(l), Bulletins: e.board.list()}
 	for _, s := range l.stages {
 		p := s.status()
+		p.addBackend(l.backendStatus(s.resident))
 		if s.lease != nil {
 			p.Node = l.Placement.Self
 		}
-		if s.fate == "" || p.Queued.Count > 0 || e.options.Once && p.In > 0 {
+		if s.fate == "" || p.Queued.Count > 0 || p.Backend != nil && p.Problem != "" || e.options.Once && p.In > 0 {
 			status.Processors = append(status.Processors, p)
 		}
 	}

@@ -51,6 +51,8 @@ func (s *Status) Add(node string, own Status) {
 func (p *ProcessorStatus) add(o ProcessorStatus) {
 	p.In, p.Out, p.Failed, p.Expired = p.In+o.In, p.Out+o.Out, p.Failed+o.Failed, p.Expired+o.Expired
 	p.Records, p.SetAside = p.Records+o.Records, p.SetAside+o.SetAside
+	o.Queued.Count -= o.Backend.waiting()
+	p.addBackend(o.Backend)
 	p.Queued, p.InFlight = p.Queued.Plus(o.Queued), p.InFlight.Plus(o.InFlight)
 	p.DeadLetters, p.Damaged = p.DeadLetters.Plus(o.DeadLetters), p.Damaged.Plus(o.Damaged)
 	p.BlockedBy, p.Problem, p.Node = cmp.Or(p.BlockedBy, o.BlockedBy), cmp.Or(p.Problem, o.Problem), cmp.Or(p.Node, o.Node)

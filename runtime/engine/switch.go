@@ -40,8 +40,10 @@ func (c *Change) commit() error {
 	for _, b := range c.fresh {
 		b.noteStart()
 	}
+	startBackings := c.switchBackings(next, before)
 	next.watchQueues(before)
 	e.layout.Store(next)
+	startBackings()
 	e.wakeTransfers()
 	for _, s := range next.stages {
 		if s.needsConsumer() { // something came between the wiring and the watching

@@ -33,6 +33,8 @@ type txn struct {
 	tallies []tally // the same
 	pages   map[pageTarget]*stored.PageBuilder
 	routes  map[*resident]*route
+	// origins remembers whose backed queue a hold is from.
+	origins map[uint64]*resident
 	// stateKeys lists what it has changed of a leased processor's state.
 	stateKeys      []string
 	events         provenance.Builder
@@ -213,6 +215,7 @@ func (t *txn) commit(turn *turn) error {
 	t.head.runner.mirror.note(t.stateKeys...)
 	clear(t.tallies)
 	clear(t.routes)
+	clear(t.origins)
 	t.stateKeys = t.stateKeys[:0]
 	t.slab, t.env.FlowFile, t.env.Record = nil, nil, nil
 	t.head.runner.spare.Put(t)

@@ -95,6 +95,7 @@ func (w *wiring) join(s, head *stage) {
 		for _, reader := range s.readers[p.Name] {
 			next := w.of[reader]
 			l := link{inbound: reader.inbound, looping: p == s.failed && w.cycles[next] == w.cycles[s]}
+			l.backed = next != nil && next.Queue.Backend != ""
 			if next != nil && next.routed {
 				l.routed = reader
 			}

@@ -59,6 +59,33 @@ func (u *Unpacker) Read(src []byte) (b Batch, rest []byte, err error) {
 	return b, in.rest, nil
 }
 
+// Check finds rows that an Unpacker must not trust, in a batch that comes from outside.
+func (b Batch) Check() error {
+	count := 0
+	for rows := b.rows; len(rows) > 0; count++ {
+		if len(rows) < rowLengthBytes || uint64(binary.LittleEndian.Uint32(rows)) > uint64(len(rows)-rowLengthBytes) {
+			return ErrMalformed
+		}
+		row := packed{rest: rows[rowLengthBytes:rowEnd(rows)]}
+		shape, _ := row.number(), row.number()
+		if row.bad || shape >= uint64(len(b.shapes)) {
+			return ErrMalformed
+		}
+		for _, field := range b.shapes[shape].Fields {
+			head := row.number()
+			if row.bad || head>>typeBits > uint64(len(row.rest)) || max(value.Type(head&typeMask), field.Type) > value.TypeDuration {
+				return ErrMalformed
+			}
+			row.rest = row.rest[head>>typeBits:]
+		}
+		rows = rows[rowEnd(rows):]
+	}
+	if count != b.count {
+		return ErrMalformed
+	}
+	return nil
+}
+
 type packed struct {
 	rest []byte
 	bad  bool

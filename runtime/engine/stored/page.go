@@ -2,6 +2,7 @@ package stored
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/weir/weir/repos"
 	"github.com/weir/weir/repos/attribute"
@@ -14,7 +15,7 @@ import (
 
 // A page's body is a version byte and then its FlowFiles, each against the one before:
 //
-//	flowfile = id-delta:varint created-delta:varint attributes form:byte content
+//	flowfile = id-delta:varint created-delta:varint attributes [formHeld hold] form:byte content
 const pageVersion = 1
 
 const (
@@ -22,6 +23,7 @@ const (
 	formRecords              // a packed batch
 	formStoredBytes          // size, 0, extents
 	formStoredRecords        // size, records, extents
+	formHeld                 // a hold, and then one of the others
 )
 
 const (
@@ -51,6 +53,12 @@ func (b *PageBuilder) Add(f *component.FlowFile) {
 	body = binary.AppendVarint(body, f.Created-b.created)
 	body = b.attrs.Append(body, f.Attrs)
 	b.id, b.created = f.ID.Sequence, f.Created
+	if f.Hold != 0 {
+		body = wire.AppendUint(append(body, formHeld), f.Hold)
+		if !slices.Contains(b.page.Holds, f.Hold) {
+			b.page.Holds = append(b.page.Holds, f.Hold)
+		}
+	}
 	switch data, records, external := f.Content.Parts(); {
 	case external != nil:
 		staged, form := external.(*blocks), byte(formStoredBytes)
@@ -109,7 +117,11 @@ func decodePage(store *repos.Store, count int64, body []byte) (_ []component.Flo
 		created += in.Int()
 		f := &files[i]
 		f.ID, f.Created, f.Attrs = id, created, attrs.Read(&in)
-		switch form := in.Uint(); form {
+		form := in.Uint()
+		if form == formHeld {
+			f.Hold, form = in.Uint(), in.Uint()
+		}
+		switch form {
 		case formBytes:
 			f.Content = component.Bytes(in.Text())
 		case formRecords:

@@ -1,0 +1,163 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/weir/weir/repos/provenance"
+	"github.com/weir/weir/runtime/component"
+	"github.com/weir/weir/runtime/engine/stored"
+)
+
+const (
+	fetchFlowFiles = 4 * stored.PageFlowFiles
+	// A fetcher commits and counts this often, and less often while the queue is empty.
+	busyLookPeriod = 500 * time.Millisecond
+	idleLookPeriod = 10 * time.Second
+)
+
+// fetcher brings a node's share of a backed queue into the processor's own lanes.
+type fetcher struct {
+	*backing
+	// share is nil while it is not subscribed, and always for one that only counts.
+	share    component.Subscription
+	lastLook time.Time
+}
+
+func (f *fetcher) run() {
+	for f.working.Err() == nil {
+		err := f.step()
+		if err != nil && f.share != nil && f.working.Err() == nil {
+			f.share.Close(false)
+			f.share, f.lastLook = nil, time.Time{}
+		}
+		if err != nil {
+			f.outlast(err)
+		}
+	}
+	if f.share == nil {
+		return
+	}
+	// A node that stops with unfinished messages keeps its share for a restart, which then repeats none.
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	_ = f.look(ctx) // whoever comes next goes on from the last commit
+	f.share.Close(f.isHalted() || f.share.Taken() == 0)
+}
+
+func (f *fetcher) step() (err error) {
+	if _, err := f.queue.Open(f.working); err != nil {
+		return err
+	}
+	if f.share == nil && f.job != counting && f.intake.Err() == nil {
+		if f.share, err = f.queue.Subscribe(fmt.Sprintf("%016x-%s", f.engine.store.ID(), f.service.recipe.Name), ledger{f.backing}); err != nil {
+			return err
+		}
+	}
+	if !time.Now().Before(f.nextLook()) {
+		if err := f.look(f.working); err != nil {
+			return err
+		}
+		f.outlast(nil)
+	}
+	rests := f.share == nil || f.intake.Err() != nil || !f.hasRoom()
+	if !rests && f.engine.options.Once {
+		if rests, err = f.share.CaughtUp(f.working); err != nil {
+			return err
+		}
+	}
+	if rests {
+		f.idle(f.working, f.nextLook())
+		return nil
+	}
+	ctx, cancel := context.WithDeadline(f.intake, f.nextLook())
+	defer cancel()
+	return f.share.Fetch(ctx, f.room(), f.store)
+}
+
+func (f *fetcher) nextLook() time.Time {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.backlog.Messages+f.backlog.Taken == 0 && !f.engine.options.Once {
+		return f.lastLook.Add(idleLookPeriod)
+	}
+	return f.lastLook.Add(busyLookPeriod)
+}
+
+// look commits what is finished, and counts what is not.
+func (f *fetcher) look(ctx context.Context) (err error) {
+	var backlog Backlog
+	if f.share != nil {
+		if err := f.share.Commit(ctx); err != nil {
+			return err
+		}
+		backlog.Taken = f.share.Taken()
+	}
+	if backlog.Messages, err = f.queue.Count(ctx); err != nil {
+		return err
+	}
+	f.mu.Lock()
+	f.backlog, f.measured, f.lastLook = backlog, true, time.Now()
+	f.mu.Unlock()
+	if f.former {
+		f.engine.noteFormer(f.resident)
+	}
+	return nil
+}
+
+// room is how many FlowFiles the next fetch may bring.
+func (f *fetcher) room() int {
+	s := f.engine.layout.Load().of[f.resident]
+	if s == nil || s.Queue.MaxCount == 0 || f.job == restoring {
+		return fetchFlowFiles
+	}
+	held, _ := s.inbound.staying()
+	return int(min(max(s.Queue.MaxCount-held.Count, 1), fetchFlowFiles))
+}
+
+// store commits messages together with the receipts that say so.
+func (f *fetcher) store(runs []component.Run) error {
+	t, count := f.begin(), 0
+	for _, run := range runs {
+		hold := t.newID().Sequence
+		receipt{hold: hold, owner: f.resident.owner, partition: run.Partition, from: run.From, to: run.To}.put(t.tx)
+		if !f.holds || f.job == restoring {
+			hold = 0
+		}
+		var writer uint64
+		var from string
+		for i, message := range run.Messages {
+			file, err := stored.DecodeMessage(message, t.keeper)
+			if errors.Is(err, stored.ErrNotMessage) {
+				f.buryUnreadable(t, message, hold, fmt.Errorf("%w: %s, offset %d of %s", err, f.queue.URL(), run.To-int64(len(run.Messages)-i), run.Partition))
+				continue
+			} else if !t.check(err) {
+				break
+			}
+			if from == "" || file.ID.Store != writer {
+				writer, from = file.ID.Store, fmt.Sprintf("%s/%016x", f.queue.URL(), file.ID.Store)
+			}
+			file.Hold = hold
+			t.arrive(&file, from, f.job == restoring)
+		}
+		count += len(run.Messages)
+	}
+	if err := t.commit(nil); err != nil {
+		return err
+	}
+	f.engine.lastIntake.Store(time.Now().UnixNano())
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.backlog.Taken += int64(count)
+	return nil
+}
+
+// buryUnreadable keeps the bytes of a message as a dead letter, so that it holds up no other.
+func (f *fetcher) buryUnreadable(t *txn, message []byte, hold uint64, cause error) {
+	file := &component.FlowFile{ID: t.newID(), Created: f.engine.now().UnixNano(), Content: component.Bytes(message), Hold: hold}
+	t.frames[0].note(provenance.Receive, file, "", f.queue.URL())
+	t.origins = map[uint64]*resident{hold: f.resident} // its receipt is not in the store yet
+	t.frames[0].fail(file, cause)
+}

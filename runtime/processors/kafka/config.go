@@ -1,0 +1,101 @@
+// Package kafka holds the kafka service, which keeps backed queues in topics.
+package kafka
+
+import (
+	"net"
+	"regexp"
+	"strconv"
+	"time"
+
+	"github.com/weir/weir/lang/graph"
+	"github.com/weir/weir/lang/schema"
+	"github.com/weir/weir/runtime/component"
+)
+
+// largestMessage keeps a request under the 100 MiB that brokers and the client take by default.
+const largestMessage = 90_000_000
+
+type config struct {
+	Brokers  []string      `weir:"brokers,required" cursor:"true" doc:"Some of the cluster's brokers, as HOST:PORT."`
+	TLS      string        `weir:"tls" enum:"auto,on,off" default:"auto" doc:"Whether to speak TLS, which always verifies the broker. With auto it does, unless every broker is a loopback address and ca_file is not set."`
+	CAFile   string        `weir:"ca_file" doc:"A PEM file on each node, with the authorities to trust instead of the system's."`
+	SASL     string        `weir:"sasl" enum:"plain,scram-sha-256,scram-sha-512" doc:"How to sign in, with username and password."`
+	Username string        `weir:"username" doc:"Who signs in."`
+	Password schema.Secret `weir:"password" doc:"The user's password."`
+	ClientID string        `weir:"client_id" default:"weir" doc:"What the brokers' logs and quotas know weir as."`
+
+	TopicPrefix       string        `weir:"topic_prefix" cursor:"true" doc:"What the names of topics and groups start with. The default, weir.ID., differs for each cluster. Two that have the same prefix share their queues."`
+	Partitions        int           `weir:"partitions" default:"12" min:"1" doc:"For the topics that weir makes. No more nodes than this can work on a queue, and only 1 keeps its order."`
+	ReplicationFactor int           `weir:"replication_factor" min:"1" doc:"For the topics that weir makes. The default is 3, or the number of brokers if that is less."`
+	MaxMessageSize    schema.Size   `weir:"max_message_size" default:"8MB" min:"1000" doc:"The most that a FlowFile may take with its attributes. A topic that exists already may allow less."`
+	SessionTimeout    time.Duration `weir:"session_timeout" default:"15s" min:"1" doc:"How long after a node has gone silent the others take over its partitions. Brokers refuse less than 6 s by default."`
+
+	DeadLetterRetention time.Duration `weir:"dead_letter_retention" default:"30d" min:"1" doc:"How long the topics that weir makes for copies of dead letters keep them."`
+	RestoreDeadLetters  bool          `weir:"restore_dead_letters" doc:"Read those copies back, once each, as dead letters of the processor whose queue they came through."`
+}
+
+var prefixSyntax = regexp.MustCompile(`^[a-zA-Z0-9._-]{0,100}$`)
+
+func (c *config) Validate(schema.Surroundings) (problems []schema.Problem) {
+	refuse := func(wrong bool, property, detail string) {
+		if wrong {
+			problems = append(problems, schema.Problem{Property: property, Detail: detail})
+		}
+	}
+	refuse(len(c.Brokers) == 0, "brokers", "Name at least one broker.")
+	for i, broker := range c.Brokers {
+		// The text is not repeated, as it may be a URL with a password.
+		refuse(!isHostAndPort(broker), "brokers", "Broker "+strconv.Itoa(i+1)+` is not HOST:PORT, as in "kafka.example.com:9093".`)
+	}
+	refuse(c.TLS == "off" && c.CAFile != "", "ca_file", `With tls = "off", no certificate is checked. Remove one of the two.`)
+	refuse(c.SASL != "" && c.Username == "", "sasl", "Signing in needs a username and a password.")
+	refuse(c.SASL == "" && c.Username != "", "username", `Say how to sign in, as in sasl = "scram-sha-512".`)
+	refuse(!prefixSyntax.MatchString(c.TopicPrefix), "topic_prefix", "A prefix has up to 100 letters, digits, dots, hyphens and underscores.")
+	refuse(c.Partitions > 10_000, "partitions", "A queue may have up to 10,000 partitions.")
+	refuse(c.ReplicationFactor > 100, "replication_factor", "A topic may have up to 100 replicas.")
+	refuse(c.MaxMessageSize > largestMessage, "max_message_size", "A message may have up to "+schema.Size(largestMessage).String()+".")
+	return problems
+}
+
+var hostSyntax = regexp.MustCompile(`^[\w.:%-]+$`)
+
+func isHostAndPort(broker string) bool {
+	host, port, err := net.SplitHostPort(broker)
+	number, _ := strconv.Atoi(port)
+	return err == nil && hostSyntax.MatchString(host) && number > 0 && number < 1<<16
+}
+
+// Definition declares the kafka service.
+func Definition() component.Definition {
+	return component.Define(schema.Spec{
+		Type:    graph.BackendType,
+		Role:    schema.Resource,
+		Summary: "A Kafka cluster that keeps queues, so that they outlive a node's disk.",
+		Doc: "Name it as the `backend` of a `queue`; see [Kafka-backed queues](../kafka-queues.md). It connects when it is " +
+			"first used. While the brokers are down or refuse the credentials, data stays queued on the nodes.",
+		Example: example,
+	}, newService)
+}
+
+const example = `service "kafka" "bus" {
+  brokers  = ["kafka.example.com:9093"]
+  sasl     = "scram-sha-512"
+  username = "weir"
+  password = secret("env:KAFKA_PASSWORD")
+}
+
+flow "orders" {
+  processor "listen_http" "intake" {
+    address = "127.0.0.1:8080"
+  }
+
+  processor "put_file" "store" {
+    from = [intake.success]
+    path = "orders/{{ flowfile.id }}.json"
+
+    queue {
+      backend = service.bus
+    }
+  }
+}
+`

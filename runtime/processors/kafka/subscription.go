@@ -1,0 +1,225 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/weir/weir/runtime/component"
+)
+
+// fetchBytes bounds a broker's answer, unless one batch is larger.
+const fetchBytes = 4 << 20
+
+// subscription is a member of a queue's group. It is a static one, so that a node which is back
+// within the session's time-out has the same partitions, and nobody else reads what it has stored.
+type subscription struct {
+	queue   *queue
+	topicID kadm.TopicID
+	member  string
+	ledger  component.Ledger
+	client  *client
+	closing atomic.Bool
+
+	// committing keeps commits in order, and guards the fields below it.
+	committing           sync.Mutex
+	lastCommit, lastTrim time.Time
+	cannotTrim           bool
+
+	// mu guards the share, which the client's goroutines change.
+	mu    sync.Mutex
+	share map[int32]*position
+	// joined is set by the first assignment, and awaited has the assigned partitions without a position yet.
+	joined  bool
+	awaited map[int32]bool
+}
+
+// position is how far a member is in a partition.
+type position struct {
+	trimmed, committed, next int64
+	// moved says that committed is not what the group has.
+	moved bool
+}
+
+func (q *queue) Subscribe(member string, ledger component.Ledger) (_ component.Subscription, err error) {
+	if q.readID != (kadm.TopicID{}) && q.readID != q.topic.id && !q.dead {
+		ledger.Lost(errors.New("the topic was deleted, with whatever waited in it, and has been made again"))
+	}
+	q.readID = q.topic.id
+	s := &subscription{
+		queue: q, topicID: q.topic.id, member: unfitForTopic.ReplaceAllString(member, "-"), ledger: ledger,
+		share: map[int32]*position{}, awaited: map[int32]bool{}, lastCommit: time.Now(), lastTrim: time.Now(),
+	}
+	// The callbacks may come before NewClient has returned.
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.client, err = q.newClient(
+		kgo.ConsumeTopics(q.name), kgo.ConsumerGroup(q.name), kgo.InstanceID(s.member),
+		kgo.SessionTimeout(q.config.SessionTimeout), kgo.HeartbeatInterval(min(time.Second, q.config.SessionTimeout/4)),
+		kgo.FetchMaxBytes(fetchBytes), kgo.FetchMaxPartitionBytes(fetchBytes/4), kgo.MaxDecompressBatchBytes(2*largestMessage),
+		// An offset that is out of range ends the subscription, so that the next one reports it.
+		kgo.ConsumeStartOffset(kgo.NewOffset().AtStart()), kgo.ConsumeResetOffset(kgo.NoResetOffset()),
+		kgo.DisableAutoCommit(), kgo.BlockRebalanceOnPoll(), kgo.AdjustFetchOffsetsFn(s.resume),
+		kgo.OnPartitionsAssigned(s.assigned), kgo.OnPartitionsRevoked(s.revoked), kgo.OnPartitionsLost(s.lost),
+	)
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// partitionName has the topic's id, as a topic that is made again starts at the same offsets.
+func (s *subscription) partitionName(partition int32) string {
+	return fmt.Sprintf("partition %d of %s (%x)", partition, s.queue.name, s.topicID[:])
+}
+
+func (s *subscription) assigned(_ context.Context, _ *kgo.Client, added map[string][]int32) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.joined = true
+	for _, partition := range added[s.queue.name] {
+		s.awaited[partition] = true
+	}
+}
+
+func (s *subscription) lost(_ context.Context, _ *kgo.Client, gone map[string][]int32) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, partition := range gone[s.queue.name] {
+		delete(s.share, partition)
+		delete(s.awaited, partition)
+	}
+}
+
+// resume starts each new partition behind what the node has stored of it.
+func (s *subscription) resume(ctx context.Context, offsets map[string]map[int32]kgo.Offset) (map[string]map[int32]kgo.Offset, error) {
+	s.mu.Lock()
+	c := s.client
+	s.mu.Unlock()
+	var all map[int32]bounds
+	if err := patiently(ctx, func() (err error) {
+		all, err = s.queue.bounds(ctx, c.Client)
+		return err
+	}); err != nil {
+		return nil, err
+	}
+	for partition, offset := range offsets[s.queue.name] {
+		b, known := all[partition]
+		if !known {
+			return nil, fmt.Errorf("the brokers do not know %s yet", s.partitionName(partition))
+		}
+		at, err := s.locate(s.partitionName(partition), offset.EpochOffset().Offset, b)
+		if err != nil {
+			return nil, err
+		}
+		offsets[s.queue.name][partition] = kgo.NoResetOffset().At(at.next)
+		s.mu.Lock()
+		s.share[partition] = at
+		delete(s.awaited, partition)
+		s.mu.Unlock()
+	}
+	return offsets, nil
+}
+
+// locate takes a negative offset for none, which is also what is left of a group that was idle for days.
+func (s *subscription) locate(partition string, committed int64, b bounds) (*position, error) {
+	isNew := committed < 0     // its start is committed at once, so that a gap can be seen later
+	if isNew || s.queue.dead { // whose copies are meant to expire
+		committed = max(committed, b.start)
+	}
+	_, next, err := s.ledger.Progress(partition, committed)
+	switch {
+	case err != nil:
+	case next > b.end:
+		s.ledger.Lost(fmt.Errorf("%s ends at offset %d, and had reached %d; what is left of it is read again", partition, b.end, next))
+		committed, next, err = b.start, b.start, s.ledger.Forget(partition)
+	case next < b.start:
+		s.ledger.Lost(fmt.Errorf("%d messages were deleted from %s before they were read; check the topic's retention", b.start-next, partition))
+		committed = b.start
+		_, next, err = s.ledger.Progress(partition, committed)
+	default:
+		return &position{b.start, committed, next, isNew}, nil
+	}
+	return &position{b.start, committed, next, true}, err
+}
+
+func (s *subscription) Fetch(ctx context.Context, limit int, store func([]component.Run) error) (err error) {
+	defer s.client.AllowRebalance()
+	fetches := s.client.PollRecords(ctx, limit)
+	fetches.EachError(func(_ string, _ int32, failure error) {
+		if !errors.Is(failure, ctx.Err()) {
+			err = cmp.Or(err, failure)
+		}
+	})
+	if err != nil {
+		return s.queue.closeAfter(err)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var runs []component.Run
+	next := map[*position]int64{}
+	fetches.EachPartition(func(p kgo.FetchTopicPartition) {
+		at := s.share[p.Partition]
+		if at == nil || len(p.Records) == 0 {
+			return
+		}
+		run := component.Run{Partition: s.partitionName(p.Partition), From: max(at.next, next[at]), To: p.Records[len(p.Records)-1].Offset + 1}
+		for _, r := range p.Records {
+			run.Messages = append(run.Messages, r.Value)
+		}
+		runs, next[at] = append(runs, run), run.To
+	})
+	if len(runs) == 0 {
+		return nil
+	}
+	if err := store(runs); err != nil {
+		return err
+	}
+	for at, offset := range next {
+		at.next = offset
+	}
+	return nil
+}
+
+func (s *subscription) Taken() (taken int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, at := range s.share {
+		taken += at.next - at.committed
+	}
+	return taken
+}
+
+func (s *subscription) CaughtUp(ctx context.Context) (bool, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestPatience)
+	defer cancel()
+	ends, err := kadm.NewClient(s.client.Client).ListEndOffsets(ctx, s.queue.name)
+	if err = cmp.Or(err, ends.Error()); err != nil {
+		return false, s.queue.closeAfter(err)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	caughtUp := s.joined && len(s.awaited) == 0
+	for partition, at := range s.share {
+		caughtUp = caughtUp && at.next >= ends[s.queue.name][partition].Offset
+	}
+	return caughtUp, nil
+}
+
+func (s *subscription) Close(leave bool) {
+	s.closing.Store(true)
+	defer s.client.close()
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	// If this fails, the next reader repeats a little more, and waits for the session's end.
+	if s.commit(ctx, true) == nil && leave {
+		_, _ = kadm.NewClient(s.client.Client).LeaveGroup(ctx, kadm.LeaveGroup(s.queue.name).InstanceIDs(s.member))
+	}
+}
