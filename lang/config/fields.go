@@ -22,7 +22,7 @@ func (c *compiler) checkFields(order []*processor) {
 		if p.spec == nil {
 			continue
 		}
-		around := schema.Surroundings{Fields: p.Fields}
+		around := schema.Surroundings{Fields: p.Fields, RunsOnOne: p.RunsOnOne()}
 		if writer := p.writer.service; writer != nil {
 			around.Writer = writer.Type
 		}

@@ -67,7 +67,7 @@ func (c *compiler) declareRelationships(p *processor) (known bool) {
 		taken[r.Name] = true
 		p.outlets.ports = append(p.outlets.ports, &port{name: r.Name, processor: p, declared: p.spec.Carries(r)})
 	}
-	for _, r := range p.spec.Relationships {
+	for _, r := range p.spec.FixedRelationships(p.Properties) {
 		declare(r)
 	}
 	routes, isRouter := p.spec.Routes(p.Properties)

@@ -249,7 +249,7 @@ func holdsValidValue(p *schema.Property, stored any) bool {
 }
 
 func (m *planner) checkOutputs(c component, config any) {
-	declared := c.spec.Relationships
+	declared := c.spec.FixedRelationships(c.processor.Properties)
 	if router, ok := config.(schema.Router); ok {
 		declared = slices.Concat(declared, router.Relationships())
 	}

@@ -67,7 +67,9 @@ func Describe(spec *schema.Spec) Component {
 	}
 	for _, r := range spec.Relationships {
 		carries := string(spec.Carries(r))
-		if carries == "" {
+		if _, chooses := spec.NewConfig().(schema.Carrier); chooses && r.Name == schema.Success {
+			carries = "bytes or records"
+		} else if carries == "" {
 			carries = "what arrived"
 		}
 		c.Relationships = append(c.Relationships, Relationship{r.Name, carries, r.Doc})

@@ -103,6 +103,20 @@ func (s *Spec) Check(props graph.Properties, scope expression.Scope) Checked {
 	return Checked{config, d.faults, slices.Compact(d.constantsRead)}
 }
 
+// FixedRelationships returns the Spec's relationships, with what a Carrier's properties make of success.
+func (s *Spec) FixedRelationships(props graph.Properties) []Relationship {
+	if _, ok := s.NewConfig().(Carrier); !ok {
+		return s.Relationships
+	}
+	d, fixed := decoder{spec: s}, slices.Clone(s.Relationships)
+	for i := range fixed {
+		if fixed[i].Name == Success {
+			fixed[i].Carries = d.config(props).(Carrier).Carries()
+		}
+	}
+	return fixed
+}
+
 // Routes returns the relationships that the properties add to the fixed ones, and
 // whether the component adds any. A Router sees no compiled expressions.
 func (s *Spec) Routes(props graph.Properties) (routes []Relationship, isRouter bool) {

@@ -19,7 +19,7 @@
 // A property is a string, int, float64, bool, time.Duration, Size, Secret, value.Type,
 // *expression.Expr, *expression.Template or Service, or a slice or Map of those.
 //
-// A pointer to the config struct may implement Validator, Router and Shaper.
+// A pointer to the config struct may implement Validator, Router, Carrier and Shaper.
 package schema
 
 import (
@@ -135,6 +135,8 @@ type Problem struct {
 type Surroundings struct {
 	Fields value.Schema // of the incoming records
 	Writer string       // the type of the writer's format, if there is one
+	// RunsOnOne says that the processor moves between nodes, and its state with it.
+	RunsOnOne bool
 }
 
 // Validator checks what tags cannot. It does no I/O.
@@ -142,6 +144,9 @@ type Validator interface{ Validate(Surroundings) []Problem }
 
 // Router adds relationships that depend on the properties, such as routes.
 type Router interface{ Relationships() []Relationship }
+
+// Carrier is a source whose properties say what its success carries.
+type Carrier interface{ Carries() graph.Payload }
 
 // Shaper says which fields leave, given those that enter. A format gets the zero
 // Schema and returns what it reads. Without it, fields pass unchanged.

@@ -8,6 +8,7 @@ import (
 	"github.com/weir/weir/runtime/processors/http"
 	"github.com/weir/weir/runtime/processors/kafka"
 	"github.com/weir/weir/runtime/processors/route"
+	"github.com/weir/weir/runtime/processors/site"
 	"github.com/weir/weir/runtime/processors/split"
 	"github.com/weir/weir/runtime/processors/sql"
 	"github.com/weir/weir/runtime/processors/update"
@@ -29,6 +30,8 @@ func Definitions() []component.Definition {
 		kafka.Definition(),
 		route.OnAttributeDefinition(),
 		route.RecordDefinition(),
+		site.ReceiveDefinition(),
+		site.SendDefinition(),
 		split.RecordDefinition(),
 		split.TextDefinition(),
 		sql.DatabaseDefinition(),

@@ -35,7 +35,8 @@ type Delivery interface {
 
 	// Intend puts a note on disk before an effect that must happen exactly once. Until
 	// the batch is settled, the engine presents these same FlowFiles in the same order,
-	// also after a crash, and Intent returns the latest note.
+	// also after a crash, and Intent returns the latest note. It starts no new batch while it
+	// has one to present again.
 	Intend(note []byte) error
 	// Intent returns the note of an earlier attempt at this batch, or nil.
 	Intent() []byte

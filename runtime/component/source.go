@@ -67,7 +67,9 @@ type Arrival struct {
 	Content Content
 	// From is a URI for provenance, without credentials; empty for data made in weir.
 	From string
-	Err  error
+	// Created is when it entered weir at another site, in Unix nanoseconds; 0 for now.
+	Created int64
+	Err     error
 }
 
 // Listener is a source that waits to be called.
@@ -91,4 +93,18 @@ type Inbox interface {
 	// Build runs on the caller's goroutine, unless there is no room, and may use the
 	// writer for content of unknown size.
 	Accept(build func(ContentWriter) (Arrival, error)) error
+	// AcceptParcel is Accept for several arrivals and state, which commit together or not at all.
+	AcceptParcel(build func(ContentWriter) (Parcel, error)) error
+	// SetState commits changes like those of a Parcel. It needs no room downstream.
+	SetState(changes map[string][]byte) error
+	// State reads what has been stored. It may show a change before the call that makes it
+	// has returned, and so before that is on disk.
+	State() State
+}
+
+// Parcel is what a Listener commits in one transaction.
+type Parcel struct {
+	Arrivals []Arrival
+	// State holds the values to store. A nil one deletes its key.
+	State map[string][]byte
 }

@@ -26,9 +26,10 @@ type door struct {
 }
 
 type offer struct {
-	arrival component.Arrival
-	staged  *repos.Tx // holds the content that did not fit in memory
-	result  chan error
+	component.Parcel
+	single [1]component.Arrival // spares Accept an allocation
+	staged *repos.Tx            // holds the content that did not fit in memory
+	result chan error
 }
 
 func (p *part) listen() error {
@@ -85,14 +86,41 @@ func (d *door) shut() {
 
 func (d *door) isShut() bool { return isClosed(d.served) }
 
-func (d *door) Accept(build func(component.ContentWriter) (component.Arrival, error)) (err error) {
-	r := d.runner.Load()
-	if r.gate.Load().closedBy() != "" {
+func (d *door) Accept(build func(component.ContentWriter) (component.Arrival, error)) error {
+	return d.offerIfRoom(func(o *offer) (err error) {
+		o.single[0], err = build(stored.NewWriter(o.staged))
+		o.Arrivals = o.single[:]
+		return err
+	})
+}
+
+func (d *door) AcceptParcel(build func(component.ContentWriter) (component.Parcel, error)) error {
+	return d.offerIfRoom(func(o *offer) (err error) {
+		o.Parcel, err = build(stored.NewWriter(o.staged))
+		return err
+	})
+}
+
+func (d *door) SetState(changes map[string][]byte) error {
+	return d.offer(func(o *offer) error {
+		o.State = changes
+		return nil
+	})
+}
+
+func (d *door) State() component.State { return ownState{d.runner.Load()} }
+
+func (d *door) offerIfRoom(fill func(*offer) error) error {
+	if d.runner.Load().gate.Load().closedBy() != "" {
 		return component.ErrBackPressure
 	}
-	o := &offer{staged: r.engine.store.Begin(), result: make(chan error, 1)}
+	return d.offer(fill)
+}
+
+func (d *door) offer(fill func(*offer) error) error {
+	o := &offer{staged: d.runner.Load().engine.store.Begin(), result: make(chan error, 1)}
 	defer o.staged.Abort()
-	if o.arrival, err = build(stored.NewWriter(o.staged)); err != nil {
+	if err := fill(o); err != nil {
 		return err
 	}
 	d.accepting.RLock()
@@ -136,8 +164,11 @@ func (r *runner) commitGroup(group []*offer) error {
 	s := t.sourceSession()
 	for _, o := range group {
 		t.tx.Adopt(o.staged)
-		if s.Receive(o.arrival) != nil {
-			break
+		for i := 0; i < len(o.Arrivals) && t.err == nil; i++ {
+			t.check(s.Receive(o.Arrivals[i]))
+		}
+		for key, value := range o.State {
+			s.SetState(key, value)
 		}
 	}
 	s.flush()

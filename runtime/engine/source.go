@@ -18,8 +18,11 @@ func (s sourceSession) NewContent() component.ContentWriter { return stored.NewW
 func (s sourceSession) Env() *expression.Env { return s.frame.Env(nil, nil) }
 
 func (s sourceSession) Receive(a component.Arrival) error {
+	if a.Created <= 0 {
+		a.Created = s.t.engine.now().UnixNano()
+	}
 	f := s.t.newFile()
-	*f = component.FlowFile{ID: s.t.newID(), Created: s.t.engine.now().UnixNano(), Attrs: a.Attrs, Content: a.Content}
+	*f = component.FlowFile{ID: s.t.newID(), Created: a.Created, Attrs: a.Attrs, Content: a.Content}
 	kind := provenance.Receive
 	if a.From == "" {
 		kind = provenance.Create

@@ -72,6 +72,33 @@ func (in *Intake) Accept(build func(component.ContentWriter) (component.Arrival,
 	})
 }
 
+// AcceptParcel implements component.Inbox.
+func (in *Intake) AcceptParcel(build func(component.ContentWriter) (component.Parcel, error)) error {
+	if in.Refusal != nil {
+		return in.Refusal
+	}
+	return in.transact(func(s component.SourceSession) error {
+		parcel, err := build(s.NewContent())
+		for _, arrival := range parcel.Arrivals {
+			err = errors.Join(err, s.Receive(arrival))
+		}
+		for key, value := range parcel.State {
+			s.SetState(key, value)
+		}
+		return err
+	})
+}
+
+// SetState implements component.Inbox.
+func (in *Intake) SetState(changes map[string][]byte) error {
+	return in.transact(func(s component.SourceSession) error {
+		for key, value := range changes {
+			s.SetState(key, value)
+		}
+		return nil
+	})
+}
+
 func (in *Intake) transact(fill func(component.SourceSession) error) error {
 	if in.BeforeFill != nil {
 		in.BeforeFill()
