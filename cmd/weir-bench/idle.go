@@ -22,7 +22,12 @@ const (
 // Each has one file to pass on, which proves that it runs.
 func generateChains(f *fixture) error {
 	chains := (f.count + chainLength - 1) / chainLength
-	f.flow, f.count = "chains", chains*chainLength
+	f.count = chains * chainLength
+	return writeChains(f, chains)
+}
+
+func writeChains(f *fixture, chains int) error {
+	f.flow = "chains"
 	return f.write(path.Join(flowsDir, f.flow, "main.hcl"), func(w *bufio.Writer) error {
 		fmt.Fprint(w, "parameter \"inbox\" { type = string }\nparameter \"outbox\" { type = string }\n")
 		for chain := range chains {

@@ -77,6 +77,10 @@ func testSpoiledFlows(t *testing.T, weir string) {
 		{"latency", `"/post"`, `"/other"`, "answered with 404"},
 		{"idle", "outbox}/chain_0", "outbox}/other", wrong},
 		{"validate", "step_1.success", "step_1.other", "exit status 1"},
+		{"deploy", "outbox}/chain_0", "outbox}/other", wrong},
+		{"balance", "keep_line_ending = true", "header_lines = 1", wrong},
+		{"transfer", "attr.filename }}", "attr.filename }}.copy", wrong},
+		{"cluster", "outbox}/chain_1", "outbox}/other", wrong},
 	}
 	const twice = `processor "route_on_attribute" "twice" {
 		from   = [posts.success]

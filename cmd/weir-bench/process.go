@@ -34,7 +34,11 @@ type process struct {
 
 func (t *trial) start(ctx context.Context, m mode) (*process, error) {
 	args, env := t.program.invocation(t, m)
-	p := &process{cmd: exec.CommandContext(ctx, t.program.path, args...), logPath: filepath.Join(t.dir, "log"), exited: make(chan struct{})}
+	return t.launch(ctx, filepath.Join(t.dir, "log"), args, env)
+}
+
+func (t *trial) launch(ctx context.Context, logPath string, args, env []string) (*process, error) {
+	p := &process{cmd: exec.CommandContext(ctx, t.program.path, args...), logPath: logPath, exited: make(chan struct{})}
 	log, err := os.Create(p.logPath)
 	if err != nil {
 		return nil, err

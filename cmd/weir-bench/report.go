@@ -31,6 +31,15 @@ var metricTexts = map[metric]struct {
 	refusals:    {"refused", " posts", 0},
 	idleCPU:     {"idle CPU", "% of a core", 1},
 	idleMemory:  {"idle memory", " MB", 0},
+	byteRate:    {"throughput", " MB/s", 0},
+	planTime:    {"plan", " s", 2},
+	applyTime:   {"apply", " s", 2},
+
+	formingTime:        {"forming", " s", 1},
+	nodesApplied:       {"applied on", " nodes", 0},
+	followerTraffic:    {"idle follower", " B/s", 0},
+	coordinatorTraffic: {"idle coordinator", " B/s", 0},
+	applyTraffic:       {"one apply", " B", 0},
 }
 
 func (m metric) format(value float64) string {
@@ -117,7 +126,10 @@ func (s sample) cell(m metric) string {
 // otherCell lists what has no column of its own.
 func (s sample) otherCell() string {
 	var parts []string
-	for _, m := range []metric{firstOutput, p50Latency, p99Latency, refusals, idleCPU, idleMemory} {
+	for _, m := range []metric{
+		firstOutput, p50Latency, p99Latency, refusals, idleCPU, idleMemory, byteRate,
+		formingTime, planTime, applyTime, nodesApplied, followerTraffic, coordinatorTraffic, applyTraffic,
+	} {
 		if text := s.cell(m); text != "" && (m != refusals || s[m] > 0) {
 			parts = append(parts, metricTexts[m].label+" "+text)
 		}

@@ -20,6 +20,15 @@ const (
 	refusals    metric = "refused_posts"
 	idleCPU     metric = "idle_cpu_percent"
 	idleMemory  metric = "idle_mb"
+	byteRate    metric = "mb_per_second"
+	planTime    metric = "plan_seconds"
+	applyTime   metric = "apply_seconds"
+
+	formingTime        metric = "forming_seconds"
+	nodesApplied       metric = "nodes_applied"
+	followerTraffic    metric = "idle_follower_bytes_per_second"
+	coordinatorTraffic metric = "idle_coordinator_bytes_per_second"
+	applyTraffic       metric = "apply_bytes"
 )
 
 const megabyte = 1e6

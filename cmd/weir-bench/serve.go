@@ -22,16 +22,20 @@ type server struct {
 	ledger      ledger
 }
 
-func (t *trial) serve(ctx context.Context) (*server, error) {
+func freeAddress() (string, error) {
 	probe, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	return probe.Addr().String(), probe.Close()
+}
+
+func (t *trial) serve(ctx context.Context) (*server, error) {
+	address, err := freeAddress()
 	if err != nil {
 		return nil, err
 	}
-	address := probe.Addr().String()
 	_, t.port, _ = net.SplitHostPort(address)
-	if err := probe.Close(); err != nil {
-		return nil, err
-	}
 	p, err := t.start(ctx, untilStopped)
 	if err != nil {
 		return nil, err

@@ -14,7 +14,7 @@ type workload struct {
 	name string
 	// flow names a directory in flows. Without one, generate writes the flow.
 	flow string
-	// size counts rows, lines, posts, files or processors at scale 1.
+	// size counts rows, lines, posts, files, processors or nodes at scale 1.
 	size     int
 	generate func(*fixture) error
 	measure  func(context.Context, *trial) (sample, error)
@@ -69,6 +69,22 @@ var workloads = []workload{
 	{
 		name: "validate", size: idleProcessors, generate: generateChains, measure: measureValidate,
 		goals: []goal{{Metric: wallTime, Relation: under, Bound: 1}},
+	},
+	{
+		name: "deploy", size: idleProcessors, generate: generateChains, measure: measureDeploy,
+		goals: []goal{{Metric: planTime, Relation: under, Bound: 1}, {Metric: applyTime, Relation: under, Bound: 1}},
+	},
+	{
+		name: "balance", flow: "balance", size: 1_000_000, generate: generateShortLines, measure: measureBalance,
+		goals: []goal{{Metric: rate, Relation: atLeast, Bound: 100_000}},
+	},
+	{
+		name: "transfer", flow: "transfer", size: 100, generate: generateLargeFiles, measure: measureBalance,
+		goals: []goal{{Metric: byteRate, Relation: atLeast, Bound: 100}},
+	},
+	{
+		name: "cluster", size: 25, generate: generateForCluster, measure: measureCluster,
+		goals: []goal{{Metric: nodesApplied, Relation: atLeast, Bound: 25}},
 	},
 }
 
