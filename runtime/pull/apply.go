@@ -9,15 +9,45 @@ import (
 	"github.com/weir/weir/runtime/control"
 )
 
+// mostRaces is how often a poll begins again because another has applied something meanwhile.
+const mostRaces = 3
+
+// look reads the history before the repository, and applies only on top of that history. So a
+// node that was slow to fetch cannot put its commit over a later one that another has applied.
+func (f *Follower) look(ctx context.Context) (commit string, t *trouble) {
+	for range mostRaces {
+		history, err := f.service.History(ctx, f.config.Project)
+		if commit, t = f.resolve(ctx); t != nil {
+			return "", t
+		}
+		if err != nil && control.KindOf(err) != control.NotFound {
+			if commit == f.running { // there is nothing to do, so it takes no quorum
+				return commit, nil
+			}
+			return commit, troubleOf(applying, err)
+		}
+		f.running = ""
+		if t = f.follow(ctx, commit, history); t == nil {
+			f.running = commit
+		}
+		if t == nil || !f.overtaken(ctx, history) {
+			break
+		}
+	}
+	return commit, t
+}
+
+// overtaken says whether the project has had a revision since its history was read.
+func (f *Follower) overtaken(ctx context.Context, history []control.Revision) bool {
+	now, _ := f.service.History(ctx, f.config.Project) // then the trouble at hand is reported
+	return len(now) > 0 && (len(history) == 0 || now[0].Number != history[0].Number)
+}
+
 // follow applies a commit, unless the history has it.
-func (f *Follower) follow(ctx context.Context, commit string) *trouble {
+func (f *Follower) follow(ctx context.Context, commit string, history []control.Revision) *trouble {
 	proposal, refusal := f.compile(ctx, commit)
 	if refusal != nil {
 		return refusal
-	}
-	history, err := f.service.History(ctx, f.config.Project)
-	if err != nil && control.KindOf(err) != control.NotFound {
-		return troubleOf(applying, err)
 	}
 	if at := slices.IndexFunc(history, func(r control.Revision) bool {
 		r.Source.Subject = proposal.Source.Subject // it follows from the commit
@@ -36,8 +66,6 @@ func (f *Follower) follow(ctx context.Context, commit string) *trouble {
 	if len(planned.Errors) > 0 {
 		return &trouble{planning, summarize(describeNotices(planned.Errors))}
 	}
-	// The base is the revision that the history ended with, so that the apply is stale if
-	// someone has applied this very commit and rolled it back since.
 	application := control.Application{Proposal: proposal, Cluster: planned.Cluster}
 	if len(history) > 0 {
 		application.Base = history[0].Number

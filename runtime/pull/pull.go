@@ -2,6 +2,7 @@
 //
 // A Follower stores nothing that matters: the project's history says which commits have been
 // applied, so a restart changes nothing, and a rollback by hand stands until the next commit.
+// For the same reason every node of a cluster may follow the same repository.
 package pull
 
 import (
@@ -77,6 +78,8 @@ type Follower struct {
 	started bool
 	// candidate is the last commit that was compiled, so that a retry only plans again.
 	candidate *candidate
+	// running is the commit that the last look at the history found running.
+	running string
 	// logged holds the stages whose trouble with loggedCommit is in the log already.
 	logged       map[stage]bool
 	loggedCommit string
@@ -135,11 +138,8 @@ func (f *Follower) Poll(ctx context.Context) control.PullStatus {
 	}
 
 	status := f.Status()
-	commit, trouble := f.resolve(ctx)
-	if trouble == nil {
-		status.Commit = commit
-		trouble = f.follow(control.WithCaller(ctx, Caller), commit)
-	}
+	commit, trouble := f.look(control.WithCaller(ctx, Caller))
+	status.Commit = cmp.Or(commit, status.Commit)
 	if ctx.Err() != nil {
 		return f.Status()
 	}

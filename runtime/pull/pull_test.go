@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/weir/weir/lang/config"
+	"github.com/weir/weir/lang/plan"
 	"github.com/weir/weir/lang/source"
 	"github.com/weir/weir/lang/source/gittest"
 	"github.com/weir/weir/runtime/builtin"
@@ -282,4 +283,43 @@ func TestSettings(t *testing.T) {
 		spoil(&faulty)
 		require.ErrorContains(t, faulty.Check(), want)
 	}
+}
+
+// slowNode lets something happen between a follower's fetch and its plan, once.
+type slowNode struct {
+	control.Service
+	meanwhile func()
+}
+
+func (n *slowNode) Plan(ctx context.Context, project string, p control.Proposal) (*plan.Plan, error) {
+	if meanwhile := n.meanwhile; meanwhile != nil {
+		n.meanwhile = nil
+		meanwhile()
+	}
+	return n.Service.Plan(ctx, project, p)
+}
+
+func TestNodesThatFollowOneRepositoryDoNotFight(t *testing.T) {
+	r := newRig(t)
+	config, slow := r.config, &slowNode{Service: r.service}
+	config.CacheDir = t.TempDir()
+	other, err := pull.New(config, slow, builtin.Catalog(), zerolog.New(&r.log))
+	require.NoError(t, err)
+
+	commit := r.commit(copyTo("first"))
+	slow.meanwhile = func() { r.expectRunning(commit) }
+	require.Empty(t, other.Poll(t.Context()).Problem)
+	require.Len(t, r.history(), 1)
+
+	r.commit(copyTo("overtaken"))
+	slow.meanwhile = func() {
+		commit = r.commit(copyTo("last"))
+		r.expectRunning(commit)
+	}
+	status := other.Poll(t.Context())
+	require.Empty(t, status.Problem)
+	require.Equal(t, commit, status.Commit)
+	r.expectRunning(commit)
+	require.Len(t, r.history(), 2)
+	require.NotContains(t, r.log.String(), `"level":"warn"`)
 }
