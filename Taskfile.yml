@@ -14,6 +14,13 @@ tasks:
     desc: Run the tests, which need only Go
     cmd: go test ./...
 
+  cluster:
+    desc: Run three nodes on this machine until Ctrl-C, in .cluster
+    deps: [build]
+    platforms: [linux, darwin]
+    silent: true
+    cmd: examples/cluster/start.sh bin/weir .cluster
+
   race:
     desc: Run the tests of the concurrent core under the race detector
     cmd: .ci/run race

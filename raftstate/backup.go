@@ -13,6 +13,12 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
+// ErrNoSnapshot refuses to restore what Snapshot did not write, or what has been damaged since.
+var ErrNoSnapshot = errors.New("that is not a whole snapshot of a weir cluster")
+
+// maxBackupBytes bounds what a small file may unpack to.
+const maxBackupBytes = 512 << 20
+
 // Snapshot writes a backup of this member's copy: projects, stopped processors, state and the
 // hashes of tokens, but no key and no node. It needs no quorum; call Sync first for the latest.
 func (m *Member) Snapshot(w io.Writer) error {
@@ -47,14 +53,18 @@ func (m *Member) Restore(ctx context.Context, from io.Reader, by string) error {
 		return err
 	}
 	defer compressed.Close()
-	backup, err := readTables(compressed)
+	bounded := &io.LimitedReader{R: compressed, N: maxBackupBytes}
+	backup, err := readTables(bounded)
+	if bounded.N == 0 {
+		err = fmt.Errorf("it unpacks to more than %d MiB", maxBackupBytes>>20)
+	}
 	for name, h := range backup.Projects {
 		if len(h.Revisions) == 0 || len(h.Graphs) == 0 {
 			err = fmt.Errorf("project %q has no revision", name)
 		}
 	}
 	if err != nil {
-		return fmt.Errorf("that is not a whole snapshot of a weir cluster: %w", err)
+		return fmt.Errorf("%w: %w", ErrNoSnapshot, err)
 	}
 	return m.propose(ctx, command{Restore: &restore{backup, time.Now().UTC(), by}})
 }

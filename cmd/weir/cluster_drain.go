@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/weir/weir/lang/plan"
@@ -141,7 +140,7 @@ func otherSilent(d *control.Drain) string {
 }
 
 func flowFilesOf(a plan.Amount) string {
-	return fmt.Sprintf("%s (%s)", counted(a.Count, "FlowFile"), humanize.Bytes(uint64(a.Size)))
+	return fmt.Sprintf("%s (%s)", counted(a.Count, "FlowFile"), inBytes(a.Size))
 }
 
 func indented(lines []string) string { return "  " + strings.Join(lines, "\n  ") + "\n" }

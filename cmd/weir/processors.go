@@ -30,12 +30,16 @@ func stateOf(p engine.ProcessorStatus) string {
 	states.add(p.Retired == graph.Drain, "draining")
 	states.add(p.Retired == graph.HandOver, "handing over")
 	states.add(p.Retired == graph.Discard, "discarding")
+	states.add(p.Node != "", "on %s", printable(p.Node))
+	states.add(runsNowhere(p), "runs nowhere")
 	states.add(p.Stopped, "stopped")
 	states.add(!p.Enabled, "disabled")
 	states.add(p.Problem != "", "in trouble")
 	states.add(p.Problem == "" && p.BlockedBy != "", "held back")
 	return strings.Join(states, ", ")
 }
+
+func runsNowhere(p engine.ProcessorStatus) bool { return p.Elsewhere && p.Enabled && !p.Stopped }
 
 // statusNotes explains what in processorTable needs attention, and lists the parked data.
 // Ended says that the flow no longer runs.
@@ -75,6 +79,7 @@ func notesOn(p engine.ProcessorStatus, h hints, ended bool) (n notes) {
 	}
 	n.add(unexplained > 0, "%s more failed for other reasons.", humanize.Comma(unexplained))
 	n.add(p.Problem != "", "%s", p.Problem)
+	n.add(runsNowhere(p), "No node that answered runs it. A lease moves within seconds, if there is a quorum; see: weir cluster members")
 	n.add(p.BlockedBy != "", "It is held back: there is no room in %s.", p.BlockedBy)
 	n.add(p.Stopped, "It was stopped by hand. Start it with: %s", h.command("start", address))
 	n.add(p.Retired == graph.Drain, "It was removed, and runs as it last was until its queue is empty.")

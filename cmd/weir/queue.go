@@ -98,6 +98,10 @@ func (s *session) checkIDs(selection control.Selection) error {
 		return nil
 	}
 	id := selection.IDs[missing]
+	if silent := s.silentNodes(); len(silent) > 0 {
+		return fmt.Errorf("%s is not among the %ss of %s, so nothing was changed; it may be on %s, from which there is no answer",
+			id, nounFor(selection.Holding), selection.Address, strings.Join(silent, ", "))
+	}
 	switch elsewhere, _ := s.FlowFiles(s.ctx, s.project, control.Selection{Address: selection.Address, IDs: []string{id}}, 1); {
 	case len(elsewhere) == 0:
 		return fmt.Errorf("%s holds no FlowFile %s, so nothing was changed; see: %s",

@@ -9,6 +9,7 @@ import (
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/spf13/cobra"
 
+	"github.com/weir/weir/lang/graph"
 	"github.com/weir/weir/runtime/control"
 	"github.com/weir/weir/runtime/engine"
 )
@@ -32,11 +33,12 @@ longer defined. With one, list its dead letters and then its queue.`,
 			if err != nil {
 				return err
 			}
+			s.noteSilence(cmd, "")
 			return report(cmd, format, listed, flowFilesText(selection, listed))
 		case len(selection.Attributes) > 0 || cmd.Flags().Changed("limit"):
 			return errors.New("--attr and --limit need an ADDRESS")
 		}
-		queues, err := s.queues()
+		queues, err := s.queues(cmd)
 		if err != nil {
 			return err
 		}
@@ -52,19 +54,36 @@ type queue struct {
 	Queued      engine.Amount `json:"queued"`
 	DeadLetters engine.Amount `json:"dead_letters"`
 	Parked      bool          `json:"parked"`
-	state       string
+	// Nodes has the share of each node that holds any, in a cluster of several.
+	Nodes []share `json:"nodes,omitempty"`
+	state string
 }
 
-func (s *session) queues() (queues []queue, err error) {
+type share struct {
+	Name        string        `json:"name"`
+	Queued      engine.Amount `json:"queued"`
+	DeadLetters engine.Amount `json:"dead_letters"`
+}
+
+func (s *session) queues(cmd *cobra.Command) (queues []queue, err error) {
 	status, err := s.Status(s.ctx, s.project)
 	if err != nil {
 		return nil, err
 	}
+	printSilence(cmd, status)
+	shares := map[graph.Address][]share{}
+	for _, node := range status.Nodes {
+		for _, p := range node.Processors {
+			if p.Queued.Count+p.DeadLetters.Count > 0 {
+				shares[p.Address] = append(shares[p.Address], share{node.Name, p.Queued, p.DeadLetters})
+			}
+		}
+	}
 	for _, p := range status.Processors {
-		queues = append(queues, queue{string(p.Address), p.Queued, p.DeadLetters, false, stateOf(p)})
+		queues = append(queues, queue{string(p.Address), p.Queued, p.DeadLetters, false, shares[p.Address], stateOf(p)})
 	}
 	for _, p := range status.Parked {
-		queues = append(queues, queue{p.Address, p.Queued, p.DeadLetters, true, "parked"})
+		queues = append(queues, queue{p.Address, p.Queued, p.DeadLetters, true, nil, "parked"})
 	}
 	return queues, nil
 }
@@ -85,11 +104,14 @@ func queuesText(queues []queue, holding engine.Holding) string {
 	}
 	t := newPlainTable(table.Row{"processor", "queued", "size", "dead letters", "size", ""})
 	t.SetColumnConfigs([]table.ColumnConfig{onTheRight(2), onTheRight(3), onTheRight(4), onTheRight(5)})
+	row := func(name string, queued, dead engine.Amount, state string) {
+		t.AppendRow(table.Row{printable(name), humanize.Comma(queued.Count), inBytes(queued.Size), humanize.Comma(dead.Count), inBytes(dead.Size), state})
+	}
 	for _, q := range queues {
-		t.AppendRow(table.Row{
-			printable(q.Address), humanize.Comma(q.Queued.Count), inBytes(q.Queued.Size),
-			humanize.Comma(q.DeadLetters.Count), inBytes(q.DeadLetters.Size), q.state,
-		})
+		row(q.Address, q.Queued, q.DeadLetters, q.state)
+		for _, node := range q.Nodes {
+			row("  on "+node.Name, node.Queued, node.DeadLetters, "")
+		}
 	}
 	return t.Render() + "\n"
 }
@@ -98,11 +120,11 @@ func flowFilesText(s control.Selection, listed []control.FlowFile) string {
 	if len(listed) == 0 {
 		return noneText(s)
 	}
-	t := newPlainTable(table.Row{"id", "is", "age", "size", "filename", "error"})
-	t.SetColumnConfigs([]table.ColumnConfig{onTheRight(3), onTheRight(4)})
+	t := newPlainTable(table.Row{"id", "is", "age", "size", "node", "filename", "error"})
+	t.SetColumnConfigs([]table.ColumnConfig{onTheRight(3), onTheRight(4), {Number: 5, Hidden: listed[0].Node == ""}})
 	for _, f := range listed {
 		t.AppendRow(table.Row{
-			f.ID, standingOf(f), ageOf(f.Created), inBytes(f.Size), cell(f.Attributes["filename"]), cell(f.Attributes["error.message"]),
+			f.ID, standingOf(f), ageOf(f.Created), inBytes(f.Size), cell(f.Node), cell(f.Attributes["filename"]), cell(f.Attributes["error.message"]),
 		})
 	}
 	return t.Render() + "\n"

@@ -34,9 +34,9 @@ ids and --attr pick. It says how much that is, and asks. This cannot be undone.`
 			return err
 		}
 		if purged.Count == 0 {
-			return report(cmd, format, purged, s.nothingDone(selection, "It has queued FlowFiles; to delete those, add --queued."))
+			return reportHandled(cmd, format, purged, s.nothingDone(selection, "It has queued FlowFiles; to delete those, add --queued."))
 		}
-		return report(cmd, format, purged, printable(fmt.Sprintf("Deleted %s of %s.", amountText(purged.Amount, selection.Holding), args[0]))+"\n")
+		return reportHandled(cmd, format, purged, printable(fmt.Sprintf("Deleted %s of %s.", amountText(purged.Amount, selection.Holding), args[0]))+"\n")
 	})
 	return cmd
 }
@@ -45,9 +45,12 @@ func (s *session) purge(cmd *cobra.Command, selection control.Selection, approva
 	if approval.given {
 		return s.Purge(s.ctx, s.project, selection)
 	}
-	pinned, amount, err := s.pin(selection)
-	if err != nil || amount == "" {
+	pinned, amount, err := s.pin(cmd, selection)
+	if err != nil {
 		return purged, err
+	} else if amount == "" {
+		purged.Silent = s.silentNodes()
+		return purged, nil
 	}
 	if err := approval.ask(cmd, fmt.Sprintf("Delete %s of %s in %s? This cannot be undone.", amount, selection.Address, s.place())); err != nil {
 		return purged, err
@@ -61,7 +64,7 @@ func (s *session) purge(cmd *cobra.Command, selection control.Selection, approva
 
 // pin says how much a selection is, or "" for nothing. If that is few, it narrows the
 // selection to them, so that what arrives while the user thinks is not deleted unseen.
-func (s *session) pin(selection control.Selection) (pinned control.Selection, amount string, err error) {
+func (s *session) pin(cmd *cobra.Command, selection control.Selection) (pinned control.Selection, amount string, err error) {
 	listed, err := s.FlowFiles(s.ctx, s.project, selection, mostPinned+1)
 	switch {
 	case err != nil || len(listed) == 0:
@@ -75,7 +78,7 @@ func (s *session) pin(selection control.Selection) (pinned control.Selection, am
 		}
 		return selection, amountText(total, selection.Holding), nil
 	case len(selection.IDs)+len(selection.Attributes) == 0:
-		queues, err := s.queues()
+		queues, err := s.queues(cmd)
 		if err != nil {
 			return selection, "", err
 		}

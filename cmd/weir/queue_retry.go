@@ -39,13 +39,13 @@ is how the data of a processor that is no longer defined gets on its way.`,
 		case err != nil:
 			return err
 		case handled.Count == 0:
-			return report(cmd, format, handled, s.nothingDone(selection, "To move its queue, add --queued and --to ADDRESS."))
+			return reportHandled(cmd, format, handled, s.nothingDone(selection, "To move its queue, add --queued and --to ADDRESS."))
 		}
 		text := printable(fmt.Sprintf("Queued %s at %s.", amountText(handled.Amount, selection.Holding), cmp.Or(*to, args[0]))) + "\n"
 		if s.stopped {
 			text += "The next run takes them from there.\n"
 		}
-		return report(cmd, format, handled, text)
+		return reportHandled(cmd, format, handled, text)
 	})
 	return cmd
 }

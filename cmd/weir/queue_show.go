@@ -39,6 +39,7 @@ bytes unchanged; on a terminal, control characters are escaped.`,
 			return err
 		}
 		if len(listed) == 0 {
+			s.noteSilence(cmd, "")
 			return fmt.Errorf("%s holds no FlowFile %s; see: %s", args[0], args[1], s.hints.command("queue list", args[0]))
 		}
 		return report(cmd, format, listed[0], flowFileText(listed[0]))
@@ -61,7 +62,11 @@ func flowFileText(f control.FlowFile) string {
 	if f.Records {
 		size += " of records"
 	}
-	text := fmt.Sprintf("FlowFile %s (%s): %s, created %s.\n", f.ID, standingOf(f), size, inLocalTime(f.Created))
+	standing := standingOf(f)
+	if f.Node != "" {
+		standing += ", on " + printable(f.Node)
+	}
+	text := fmt.Sprintf("FlowFile %s (%s): %s, created %s.\n", f.ID, standing, size, inLocalTime(f.Created))
 	if len(f.Attributes) == 0 {
 		return text + "It has no attributes.\n"
 	}

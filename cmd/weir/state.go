@@ -30,6 +30,7 @@ func newStateShowCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		s.noteSilence(cmd, address)
 		return report(cmd, format, entries, stateText(address, prefix, entries))
 	})
 	return cmd
@@ -42,9 +43,10 @@ func stateText(address graph.Address, prefix string, entries []control.StateEntr
 	case len(entries) == 0:
 		return printable(fmt.Sprintf("%s has no key that starts with %q.", address, prefix)) + "\n"
 	}
-	t := newPlainTable(table.Row{"key", "value"})
+	t := newPlainTable(table.Row{"node", "key", "value"})
+	t.SetColumnConfigs([]table.ColumnConfig{{Number: 1, Hidden: entries[0].Node == ""}})
 	for _, entry := range entries {
-		t.AppendRow(table.Row{printable(entry.Key), printable(entry.Value)})
+		t.AppendRow(table.Row{cell(entry.Node), printable(entry.Key), printable(entry.Value)})
 	}
 	return t.Render() + "\n"
 }

@@ -29,12 +29,12 @@ With an ADDRESS, show only that flow, module or processor.`,
 	cmd.RunE = addSessionFlags(cmd).orDataDir(cmd).with(func(s *session, args []string) error {
 		status, err := s.Status(s.ctx, s.project)
 		if err == nil && len(args) > 0 {
-			err = narrow(&status.Status, graph.Address(args[0]))
+			err = narrow(status, graph.Address(args[0]))
 		}
 		if err != nil {
 			return err
 		}
-		text := revisionLine(status) + pullLines(status.Pull) + "\n" + processorTable(status.Status, false) +
+		text := revisionLine(status) + pullLines(status.Pull) + "\n" + nodeTable(status) + processorTable(status.Status, false) +
 			statusNotes(status.Status, s.hints, s.stopped) + bulletinLines(status.Bulletins)
 		return report(cmd, format, status, text)
 	})
@@ -42,13 +42,16 @@ With an ADDRESS, show only that flow, module or processor.`,
 }
 
 // narrow leaves what is at or inside an address.
-func narrow(status *engine.Status, to graph.Address) error {
+func narrow(status *control.Status, to graph.Address) error {
 	var others []string
 	outside := func(address graph.Address) bool {
 		others = append(others, string(address))
 		return !to.Contains(address)
 	}
 	status.Processors = slices.DeleteFunc(status.Processors, func(p engine.ProcessorStatus) bool { return outside(p.Address) })
+	for i, node := range status.Nodes {
+		status.Nodes[i].Processors = slices.DeleteFunc(node.Processors, func(p engine.ProcessorStatus) bool { return !to.Contains(p.Address) })
+	}
 	status.Parked = slices.DeleteFunc(status.Parked, func(p engine.Parked) bool { return outside(graph.Address(p.Address)) })
 	status.Bulletins = slices.DeleteFunc(status.Bulletins, func(b engine.Bulletin) bool { return !to.Contains(b.Address) })
 	if len(status.Processors)+len(status.Parked) == 0 {
@@ -103,7 +106,11 @@ func bulletinLines(bulletins []engine.Bulletin) string {
 		lines, bulletins = fmt.Sprintf("\nBulletins (--format json has %d more):\n", hidden), bulletins[hidden:]
 	}
 	for _, b := range bulletins {
-		line := fmt.Sprintf("%s %s %s: %s", inLocalTime(b.Time), b.Level, cmp.Or(b.Address, "weir"), b.Message)
+		from := string(cmp.Or(b.Address, "weir"))
+		if b.Node != "" {
+			from += " on " + b.Node
+		}
+		line := fmt.Sprintf("%s %s %s: %s", inLocalTime(b.Time), b.Level, from, b.Message)
 		if b.Count > 1 {
 			line += " (" + counted(int64(b.Count), "time") + ")"
 		}

@@ -26,13 +26,16 @@ func (r router) state() {
 		func(ctx context.Context, in *stateQuery) (listed []wire.StateEntry, _ error) {
 			entries, err := r.Control.State(ctx, in.Project, in.Address, in.Prefix, in.Limit)
 			for _, e := range entries {
-				listed = append(listed, wire.StateEntry{Key: wire.Text(e.Key), Value: wire.Text(e.Value)})
+				listed = append(listed, wire.StateEntry{Key: wire.Text(e.Key), Value: wire.Text(e.Value), Node: e.Node})
 			}
 			return listed, err
 		})
 
 	register(r, operation("set-state", "POST /projects/{project}/state/set", "Set one key of a processor's state"),
 		func(ctx context.Context, in *stateChange[wire.StateEntry]) (*struct{}, error) {
+			if in.Body.Node != "" {
+				return nil, control.Errorf(control.Invalid, "a key is set on every node that keeps the processor's state; leave out node")
+			}
 			return nil, r.Control.SetState(ctx, in.Project, in.Address, control.StateEntry{Key: string(in.Body.Key), Value: string(in.Body.Value)})
 		})
 

@@ -276,7 +276,7 @@ func explain(err error) error {
 	for cause, kind := range map[error]control.Kind{
 		engine.ErrNotFound: control.NotFound, engine.ErrRefused: control.Refused, engine.ErrStopping: control.Unavailable,
 		raftstate.ErrStale: control.Stale, raftstate.ErrNoRevision: control.NotFound, raftstate.ErrNoNode: control.NotFound,
-		raftstate.ErrNoQuorum: control.Unavailable, raftstate.ErrFenced: control.Unavailable,
+		raftstate.ErrNoQuorum: control.Unavailable, raftstate.ErrFenced: control.Unavailable, raftstate.ErrNoSnapshot: control.Invalid,
 	} {
 		if errors.Is(err, cause) {
 			return control.Errorf(kind, "%v", err)

@@ -49,6 +49,12 @@ func SplitOwnerName(name string) (project string, id graph.ID, node string) {
 	return project, graph.ID(rest), node
 }
 
+// ProcessorOwnerName returns the name of the processor's owner, also for that of one of its outlets.
+func ProcessorOwnerName(name string) string {
+	name, _, _ = strings.Cut(name, outletSeparator)
+	return name
+}
+
 // admit makes sure that each of the ids has a resident.
 func (e *Engine) admit(ids ...graph.ID) error {
 	e.registry.Lock()

@@ -84,8 +84,14 @@ func (x *inspection) run(dir, exportTo string) (err error) {
 	for _, q := range x.store.Queues() {
 		queues[q.ID.Owner] = append(queues[q.ID.Owner], q)
 	}
+	// What waits to go to another node counts for its processor.
+	withOutlets := map[string][]*flowfile.Queue{}
 	for _, name := range slices.Sorted(maps.Keys(owners)) {
-		if err := x.checkProcessor(x.place(name), owners[name], queues[owners[name]]); err != nil {
+		processor := engine.ProcessorOwnerName(name)
+		withOutlets[processor] = append(withOutlets[processor], queues[owners[name]]...)
+	}
+	for _, name := range slices.Sorted(maps.Keys(withOutlets)) {
+		if err := x.checkProcessor(x.place(name), owners[name], withOutlets[name]); err != nil {
 			return err
 		}
 	}

@@ -80,11 +80,24 @@ func OpenLocal(ctx context.Context, g *graph.Graph, options Options) (*Node, err
 // OpenStopped opens the data directory of a node that has stopped, and runs nothing.
 // Close must follow.
 func OpenStopped(ctx context.Context, dataDir string, definitions []component.Definition) (*Node, error) {
-	if _, err := os.Stat(filepath.Join(dataDir, raftDir)); errors.Is(err, os.ErrNotExist) {
-		return nil, fmt.Errorf("%s is not a data directory of weir", dataDir)
+	if err := CheckDataDir(dataDir); err != nil {
+		return nil, err
 	}
 	options := Options{DataDir: dataDir, Definitions: definitions, Log: io.Discard, LogLevel: zerolog.Disabled}
 	return open(ctx, options, engine.Options{Still: true}, (*deploy.Host).Resume)
+}
+
+// CheckDataDir says so if no node has run in a directory.
+func CheckDataDir(dataDir string) error {
+	if _, err := os.Stat(filepath.Join(dataDir, raftDir)); errors.Is(err, os.ErrNotExist) {
+		return fmt.Errorf("%s is not a data directory of weir", dataDir)
+	}
+	return nil
+}
+
+// Recover is raftstate.Recover for the data directory of a node that has stopped.
+func Recover(dataDir string) (dropped []string, err error) {
+	return raftstate.Recover(filepath.Join(dataDir, raftDir))
 }
 
 func open(ctx context.Context, options Options, mode engine.Options, start func(*deploy.Host) error) (*Node, error) {

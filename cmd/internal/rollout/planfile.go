@@ -2,11 +2,11 @@ package rollout
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
+	"io"
 	"os"
-	"path/filepath"
 
+	"github.com/weir/weir/cmd/internal/privatefile"
 	"github.com/weir/weir/lang/plan"
 	"github.com/weir/weir/runtime/control"
 )
@@ -38,17 +38,11 @@ func (p *Planned) Save(path string) error {
 	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > 0 && !isPlanFile(path)) {
 		return fmt.Errorf("%s exists and is not a saved plan; choose another name", path)
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".weir-plan-*")
-	if err != nil {
-		return fmt.Errorf("cannot save the plan as %s: %w", path, errors.Unwrap(err))
-	}
-	defer func() { _ = os.Remove(file.Name()) }()
-	encoder := json.NewEncoder(file)
-	encoder.SetEscapeHTML(false)
-	if err := errors.Join(encoder.Encode(planFile{planFileVersion, p}), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	return privatefile.Replace(path, func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(planFile{planFileVersion, p})
+	})
 }
 
 func isPlanFile(path string) bool {

@@ -113,7 +113,7 @@ func (c *Client) State(ctx context.Context, project string, address graph.Addres
 	listed, err := call[[]wire.StateEntry](ctx, c, http.MethodGet, inProject(project, "state", query), nil)
 	entries := make([]control.StateEntry, len(listed))
 	for i, e := range listed {
-		entries[i] = control.StateEntry{Key: string(e.Key), Value: string(e.Value)}
+		entries[i] = control.StateEntry{Key: string(e.Key), Value: string(e.Value), Node: e.Node}
 	}
 	return entries, err
 }

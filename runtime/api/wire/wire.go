@@ -48,8 +48,9 @@ type Retry struct {
 
 // StateEntry is a control.StateEntry that keeps every byte.
 type StateEntry struct {
-	Key   Text `json:"key"`
-	Value Text `json:"value"`
+	Key   Text   `json:"key"`
+	Value Text   `json:"value"`
+	Node  string `json:"node,omitempty" readOnly:"true" doc:"Set where each node of a cluster has a state of its own."`
 }
 
 // StateReset is the body of a reset.
