@@ -54,6 +54,7 @@ tasks:
       - task: soak:simulation
       - task: soak:kills
       - task: soak:applies
+      - task: soak:cluster
       - task: soak:disk
       - task: soak:sizes
       - task: soak:fuzz
@@ -69,6 +70,11 @@ tasks:
   soak:applies:
     desc: Apply and roll back 200 times under load, with kills in between (task soak:applies -- -seed N)
     cmd: go test ./cmd/soak -v -count 1 -timeout 1h -run TestApplies -applies 200 {{.CLI_ARGS}}
+
+  soak:cluster:
+    desc: Put a cluster through 120 faults, time 10 failovers, and load it fully for ten minutes
+    platforms: [linux, darwin]
+    cmd: go test ./cmd/soak -v -count 1 -timeout 1h -run 'UnderFaults|Failovers|FullLoad' -faults 120 -failovers 10 -burn 10m {{.CLI_ARGS}}
 
   soak:disk:
     desc: Fill small file systems under the binary; skipped where it may not mount them

@@ -117,13 +117,13 @@ type node struct {
 }
 
 func (p project) start(args ...string) *node {
-	return p.launch(append([]string{"run", p.dir}, args...)...)
+	return p.launch(nil, append([]string{"run", p.dir}, args...)...)
 }
 
-func (p project) launch(args ...string) *node {
+func (p project) launch(env []string, args ...string) *node {
 	n := &node{t: p.t, exited: make(chan struct{})}
 	n.cmd = exec.Command(weir, append(args, "--log-format", "json")...)
-	n.cmd.Stdout, n.cmd.Stderr, n.cmd.Env = n, n, peak.UntunedEnviron()
+	n.cmd.Stdout, n.cmd.Stderr, n.cmd.Env, n.cmd.Dir = n, n, append(peak.UntunedEnviron(), env...), p.dir
 	require.NoError(p.t, peak.ForgetOwn())
 	n.started = time.Now()
 	require.NoError(p.t, n.cmd.Start())
@@ -194,8 +194,10 @@ func (n *node) url() string {
 }
 
 // post returns the status, or 0 if there was no answer.
-func post(url, body string) int {
-	response, err := http.Post(url, "text/plain", strings.NewReader(body))
+func post(url, body string) int { return postWith(http.DefaultClient, url, body) }
+
+func postWith(client *http.Client, url, body string) int {
+	response, err := client.Post(url, "text/plain", strings.NewReader(body))
 	if err != nil {
 		return 0
 	}

@@ -17,9 +17,10 @@ import (
 // server is a "weir server" that can be killed and started again at the same address.
 type server struct {
 	*node
-	home    project
-	address string
-	args    []string
+	// home is its working directory. Tokens is that of the server whose admin token opens it.
+	home, tokens project
+	address      string
+	args, env    []string
 }
 
 // freeAddress gives each caller a port that was free just now.
@@ -32,11 +33,18 @@ func freeAddress(t *testing.T) string {
 
 func newServer(t *testing.T, args ...string) *server {
 	dependOnSources()
-	return &server{home: project{t, t.TempDir()}, address: freeAddress(t), args: args}
+	home := project{t, t.TempDir()}
+	return &server{home: home, tokens: home, address: freeAddress(t), args: args}
 }
 
+func (s *server) launch() *node {
+	return s.home.launch(s.env, append([]string{"server", "--data-dir", "data", "--listen", s.address}, s.args...)...)
+}
+
+func (s *server) token() string { return strings.TrimSpace(s.tokens.read("data/admin.token")) }
+
 func (s *server) start() {
-	s.node = s.home.launch(append([]string{"server", "--data-dir", s.home.path("data"), "--listen", s.address}, s.args...)...)
+	s.node = s.launch()
 	s.await("the server to be ready", func() bool {
 		response, err := http.Get("http://" + s.address + "/readyz")
 		return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
@@ -46,7 +54,7 @@ func (s *server) start() {
 // try runs a command against the server, and returns what it printed.
 func (s *server) try(args ...string) ([]byte, error) {
 	cmd := exec.Command(weir, args...)
-	cmd.Env = append(os.Environ(), "WEIR_ADDR=http://"+s.address, "WEIR_TOKEN="+strings.TrimSpace(s.home.read("data/admin.token")))
+	cmd.Env = append(os.Environ(), "WEIR_ADDR=http://"+s.address, "WEIR_TOKEN="+s.token())
 	var complaints bytes.Buffer
 	cmd.Stderr = &complaints
 	output, err := cmd.Output()
