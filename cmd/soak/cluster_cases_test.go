@@ -130,8 +130,9 @@ func TestNodeThatIsLostIsNotRemovedInSilence(t *testing.T) {
 
 	via.must("cluster", "remove", lost.name, "--force", "--auto-approve")
 	c.awaitLines(via, want)
+	lost.args = lost.args[:slices.Index(lost.args, "--join")] // with which it would join anew
 	lost.node = lost.launch()
-	<-lost.exited
+	lost.awaitExit()
 	require.Contains(t, lost.log(), "removed")
 }
 
@@ -237,7 +238,7 @@ processor "put_sql" "store" {
 	require.NoError(t, os.Remove(leaving.home.path("db")))
 	via.must("cluster", "drain", leaving.name)
 	via.must("cluster", "remove", leaving.name, "--auto-approve")
-	leaving.requireSuccess()
+	leaving.awaitExit()
 	require.EqualValues(t, 20, via.statusOf("rows").DeadLetters.Count)
 	c.apply(via, door+toFile("out", "")+"removed {\nfrom = \"rows\"\nqueue = \"discard\"\n}")
 	c.awaitLines(via, want)

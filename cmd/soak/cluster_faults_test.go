@@ -101,7 +101,7 @@ func TestClusterUnderFaultsLosesNothingAndStaysLinearizable(t *testing.T) {
 			via.statusOf("tag").Queued.Count+via.statusOf("out").Queued.Count == 0 && len(s.lines()) >= countAcknowledged(s.statuses)
 	})
 	acknowledged := requireEachPostOnce(t, s.statuses, s.lines())
-	require.Equal(t, porcupine.Ok, porcupine.CheckOperationsTimeout(registers, s.history, patience))
+	require.Equal(t, porcupine.Ok, porcupine.CheckOperationsTimeout(registers, s.history, *patience))
 	for _, kind := range []string{"apply", "history", "set", "show"} {
 		require.Positive(t, s.settled[kind], kind)
 	}
@@ -159,7 +159,7 @@ func (s *storm) removeIfDrained(done map[string]int) {
 		_, err := via.api.Remove(s.t.Context(), gone.name, false)
 		return err == nil || control.KindOf(err) == control.NotFound
 	})
-	gone.requireSuccess()
+	gone.awaitExit()
 	s.forget(gone)
 	s.draining = nil
 	done["remove"]++

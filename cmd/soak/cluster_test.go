@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -41,6 +42,9 @@ type member struct {
 }
 
 func newCluster(t *testing.T, size int, args ...string) *cluster {
+	if *failovers+int(*burn) == 0 {
+		t.Parallel() // such tests mostly wait for time-outs
+	}
 	c := &cluster{t: t, files: project{t, t.TempDir()}}
 	for range size {
 		c.join(args...)
@@ -170,7 +174,16 @@ func (m *member) findDoor() string {
 
 func (m *member) stop() {
 	require.NoError(m.t, m.cmd.Process.Signal(syscall.SIGTERM))
+	m.awaitExit()
 	m.requireSuccess()
+}
+
+func (m *member) awaitExit() {
+	select {
+	case <-m.exited:
+	case <-time.After(*patience):
+		require.FailNow(m.t, "weir does not end", m.log())
+	}
 }
 
 // lines returns what a member has written to its file "out".

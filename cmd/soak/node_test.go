@@ -22,8 +22,7 @@ import (
 	"github.com/weir/weir/cmd/internal/peak"
 )
 
-// patience bounds a wait for something that a working node does soon.
-const patience = 2 * time.Minute
+var patience = flag.Duration("patience", 2*time.Minute, "how long to wait for something that a working node does soon")
 
 var weir string
 
@@ -171,7 +170,7 @@ func (n *node) requireSuccess() *node {
 
 func (n *node) await(what string, happened func() bool) {
 	n.t.Helper()
-	for deadline := time.Now().Add(patience); !happened(); time.Sleep(time.Millisecond) {
+	for deadline := time.Now().Add(*patience); !happened(); time.Sleep(time.Millisecond) {
 		n.requireRunning()
 		if time.Now().After(deadline) {
 			require.FailNow(n.t, "waited in vain for "+what, n.log())
