@@ -90,7 +90,8 @@ func (tx *Tx) Replace(page *flowfile.Page, rest flowfile.Page) error {
 func (tx *Tx) stage(page *flowfile.Page) error {
 	limit := tx.store.options.InlineBytes
 	page.Extents = append([]content.Extent(nil), page.Extents...)
-	if len(page.Body) <= limit && tx.inlineBytes < inlinePagesPerTx*limit {
+	// A page that moves to another queue may have its body in an extent already.
+	if len(page.Body) == 0 || len(page.Body) <= limit && tx.inlineBytes < inlinePagesPerTx*limit {
 		if err := tx.claim(tx.store.space.queues, len(page.Body)); err != nil {
 			return err
 		}

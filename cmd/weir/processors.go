@@ -85,6 +85,7 @@ func notesOn(p engine.ProcessorStatus, h hints, ended bool) (n notes) {
 	n.add(p.Retired == graph.Drain, "It was removed, and runs as it last was until its queue is empty.")
 	n.add(p.Unfinished, "It was stopped with data left to take.")
 	n.add(p.Expired > 0, "%s expired.", counted(p.Expired, "FlowFile"))
+	n.add(p.Held.Count > 0, "It holds %s, outside the limits of its queue.", counted(p.Held.Count, "FlowFile"))
 	n.add(ended && p.Queued.Count > 0, "It keeps %s for the next run.", counted(p.Queued.Count, "queued FlowFile"))
 	n.add(p.DeadLetters.Count > 0, "It keeps %s to retry or purge. See: %s",
 		counted(p.DeadLetters.Count, "dead letter"), h.command("queue list", address))

@@ -32,6 +32,9 @@ func (p *Page) Sequence() uint64 {
 	return binary.BigEndian.Uint64([]byte(p.Key[len(p.Key)-numberBytes:]))
 }
 
+// Lane returns which of its owner's queues the page is in.
+func (p *Page) Lane() Lane { return readQueueID([]byte(p.Key[1:])).Lane }
+
 // Rank returns what the page was queued under.
 func (p *Page) Rank() []byte {
 	return []byte(p.Key[len(QueueID{}.key(prefixPage)) : len(p.Key)-numberBytes])

@@ -63,20 +63,28 @@ const (
 func (q *Queue) Take(choose func(*Page) Choice) ([]*Page, error) { return q.TakeAfter("", choose) }
 
 // TakeAfter is Take for the pages behind the one with the given key.
-func (q *Queue) TakeAfter(key string, choose func(*Page) Choice) (pages []*Page, err error) {
+func (q *Queue) TakeAfter(key string, choose func(*Page) Choice) ([]*Page, error) {
+	return q.TakeRanked(nil, key, choose)
+}
+
+// TakeRanked is TakeAfter for the pages whose rank starts with the given bytes.
+func (q *Queue) TakeRanked(rank []byte, key string, choose func(*Page) Choice) (pages []*Page, err error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	free := q.totals.Pages - q.inHand.Pages
 	if free == 0 {
 		return nil, nil
 	}
-	iter, err := q.db.pebble.NewIter(&pebble.IterOptions{
-		LowerBound: []byte(max(q.head, key+"\x00")), UpperBound: prefixEnd(q.ID.key(prefixPage)),
-	})
+	prefix := append(q.ID.key(prefixPage), rank...)
+	lower, upper := max(q.head, key+"\x00", string(prefix)), prefixEnd(prefix)
+	if lower >= string(upper) {
+		return nil, nil
+	}
+	iter, err := q.db.pebble.NewIter(&pebble.IterOptions{LowerBound: []byte(lower), UpperBound: upper})
 	if err != nil {
 		return nil, err
 	}
-	if iter.First() && key == "" {
+	if iter.First() && key == "" && len(rank) == 0 {
 		q.head = string(iter.Key())
 	}
 	for ; iter.Valid(); iter.Next() {

@@ -102,7 +102,7 @@ func ReadBlock(block []byte, visit func(*Event) error) error {
 	var attrs attribute.Decoder
 	for in.Rest = events; len(in.Rest) > 0 && err == nil; {
 		head := in.Take(1)[0]
-		if e.Type = Type(head & typeMask); e.Type < Create || e.Type > Transfer {
+		if e.Type = Type(head & typeMask); e.Type < Create || int(e.Type) >= len(typeNames) {
 			in.Fail()
 		}
 		if head&newProcessor != 0 {

@@ -29,24 +29,28 @@ const (
 	Replay
 	// Transfer is the arrival from another node of the cluster, and is shown as a Receive.
 	Transfer
+	// Join makes one FlowFile of several. Each part has an event, in which it is the parent;
+	// the first has the attributes.
+	Join
 )
 
 var typeNames = [...]string{
 	"", "CREATE", "RECEIVE", "FORK", "CLONE", "ATTRIBUTES_MODIFIED", "CONTENT_MODIFIED", "ROUTE", "SEND", "DROP", "EXPIRE", "REPLAY", "RECEIVE",
+	"JOIN",
 }
 
 func (t Type) String() string { return typeNames[t] }
 
 // HasAllAttributes reports whether events of this type hold every attribute, as those at
 // the two ends of a lineage do. The others hold what changed.
-func (t Type) HasAllAttributes() bool { return t <= Receive || t >= Send }
+func (t Type) HasAllAttributes() bool { return t <= Receive || t >= Send && t != Join }
 
 // Event is one thing that happened to one FlowFile.
 type Event struct {
 	Type      Type
 	Processor string
 	FlowFile  uint64
-	// Parent is set for Fork and Clone, and for Transfer, where it is of the sender's store.
+	// Parent is set for Fork, Clone and Join, and for Transfer, where it is of the sender's store.
 	Parent       uint64
 	Relationship string
 	// Detail is a URI for Receive and Send, and otherwise a reason.

@@ -7,6 +7,7 @@ import (
 	"github.com/weir/weir/runtime/processors/file"
 	"github.com/weir/weir/runtime/processors/http"
 	"github.com/weir/weir/runtime/processors/kafka"
+	"github.com/weir/weir/runtime/processors/merge"
 	"github.com/weir/weir/runtime/processors/route"
 	"github.com/weir/weir/runtime/processors/site"
 	"github.com/weir/weir/runtime/processors/split"
@@ -28,6 +29,8 @@ func Definitions() []component.Definition {
 		json.Definition(),
 		json.LinesDefinition(),
 		kafka.Definition(),
+		merge.ContentDefinition(),
+		merge.RecordDefinition(),
 		route.OnAttributeDefinition(),
 		route.RecordDefinition(),
 		site.ReceiveDefinition(),

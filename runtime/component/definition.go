@@ -52,6 +52,7 @@ type Setup struct {
 	DataDir string
 	// RepositoryDirs are the node's too, and may lie outside DataDir.
 	RepositoryDirs []string
+	Caches         Caches
 }
 
 // Path makes a user's path absolute.

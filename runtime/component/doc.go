@@ -1,12 +1,13 @@
 // Package component is the API that processors and services are written against.
 //
 // A processor is a tagged config struct (see package schema), a Definition, and one of
-// five interfaces:
+// these interfaces:
 //
 //	Poller       a source that looks for data when its schedule says so
 //	Listener     a source that waits to be called
 //	Step         works on one FlowFile, with no effect outside weir
 //	RecordStep   works on one record, with no effect outside weir
+//	Holder       works on FlowFiles together: holds them, remembers them, or acts on a timer
 //	Destination  delivers a batch of FlowFiles to the outside
 //
 // The engine owns transactions, back pressure, retries, dead letters, readers and

@@ -58,7 +58,11 @@ func take(q *flowfile.Queue, limit batchLimit, wanted func(*flowfile.Page) flowf
 }
 
 func takeAfter(q *flowfile.Queue, key string, limit batchLimit, wanted func(*flowfile.Page) flowfile.Choice) ([]*flowfile.Page, error) {
-	return q.TakeAfter(key, func(page *flowfile.Page) flowfile.Choice {
+	return q.TakeAfter(key, upTo(limit, wanted))
+}
+
+func upTo(limit batchLimit, wanted func(*flowfile.Page) flowfile.Choice) func(*flowfile.Page) flowfile.Choice {
+	return func(page *flowfile.Page) flowfile.Choice {
 		if limit.count <= 0 || limit.size <= 0 || limit.memory <= 0 {
 			return flowfile.Stop
 		}
@@ -69,7 +73,7 @@ func takeAfter(q *flowfile.Queue, key string, limit batchLimit, wanted func(*flo
 			limit.memory -= page.BodyLength()
 		}
 		return choice
-	})
+	}
 }
 
 // nextBatch returns what is to be worked on next, or nil.
@@ -114,7 +118,7 @@ func (c *consumer) nextBatch() (*batch, error) {
 
 func (c *consumer) batchLimit() batchLimit {
 	limit := transformBatch
-	if c.stage.spec.Role == schema.Destination {
+	if c.stage.spec.Role == schema.Destination || c.depot != nil {
 		limit = deliveryBatch
 	}
 	if c.narrow > 0 {

@@ -84,7 +84,7 @@ func (e *Engine) browse(s Selection, visit func(f *component.FlowFile, holding H
 
 // lanesOf returns the lanes of a holding, or of both, in the order in which they are listed.
 func (in *inbound) lanesOf(holding Holding) []*flowfile.Queue {
-	dead, queued := []*flowfile.Queue{in.dead}, append(slices.Clone(in.waiting), in.delayed, in.outbound)
+	dead, queued := []*flowfile.Queue{in.dead}, slices.Concat([]*flowfile.Queue{in.binned}, in.waiting, []*flowfile.Queue{in.delayed, in.outbound})
 	for _, o := range in.allOutlets() {
 		dead, queued = append(dead, o.dead), append(queued, o.queued)
 	}

@@ -39,6 +39,10 @@ type consumer struct {
 
 	nextSweep, nextDue time.Time
 	warnedOfGrowth     bool
+
+	// depot is set for a Holder, and lookedAt is then when the consumer last began to look for work.
+	depot    *depot
+	lookedAt time.Time
 }
 
 // outcome is what became of a batch.
@@ -46,6 +50,8 @@ type outcome struct {
 	batch *batch
 	// settled and kept count the FlowFiles that have left the queue, and those that have not.
 	settled, kept int64
+	// worked marks a success that may have settled nothing.
+	worked bool
 	// setback is why the consumer should pause.
 	setback error
 	// tries counts the failed attempts at a FlowFile that is being retried.
@@ -67,7 +73,7 @@ func (s *stage) width() int {
 }
 
 func newConsumer(r *runner) *consumer {
-	c := &consumer{runner: r, results: make(chan outcome, r.stage.width())}
+	c := &consumer{runner: r, results: make(chan outcome, r.stage.width()), depot: newDepot(r)}
 	if r.stage.Schedule != (graph.Schedule{}) && !r.engine.options.Once && !r.stage.elsewhere {
 		c.ticker = newTicker(r)
 	}
@@ -90,6 +96,9 @@ func (c *consumer) run(ctx context.Context) {
 	for _, b := range c.held {
 		b.release()
 	}
+	if c.depot != nil {
+		c.depot.watcher.forget()
+	}
 	if c.ticker != nil {
 		c.ticker.leave(c.due > 0)
 	}
@@ -103,6 +112,11 @@ func (c *consumer) wait(ctx context.Context) {
 	until := c.nextSweep
 	if c.ticker != nil {
 		until = earliest(until, c.ticker.wakeAt())
+	}
+	if alarm, pacing := c.holderAlarm(); pacing {
+		retry = earliest(retry, alarm)
+	} else {
+		until = earliest(until, alarm)
 	}
 	if retry.IsZero() || c.gaveUp {
 		c.idle(ctx, until)
@@ -121,7 +135,13 @@ func earliest(a, b time.Time) time.Time {
 
 // advance starts all the work that can start now.
 func (c *consumer) advance(ctx context.Context) error {
+	if c.depot != nil {
+		c.lookedAt = time.Now()
+	}
 	if !c.recovered {
+		if err := c.returnBinned(); err != nil {
+			return err
+		}
 		if err := c.recover(); err != nil {
 			return err
 		}
@@ -142,6 +162,9 @@ func (c *consumer) advance(ctx context.Context) error {
 		}
 		c.resume = time.Time{}
 	}
+	if c.depot != nil {
+		return c.advanceHolder(ctx)
+	}
 	for c.mayWork() && c.hasFreeTask() && c.hasWork() && c.hasRoom() && ctx.Err() == nil {
 		b, err := c.nextBatch()
 		if b == nil {
@@ -157,7 +180,7 @@ const runaway = 1_000_000
 
 func (c *consumer) watchGrowth() {
 	if limit := c.stage.Queue.MaxCount; !c.warnedOfGrowth && limit > 0 {
-		if held, _ := c.stage.inbound.totals(); held.Count > limit+runaway && c.stage.inCycle {
+		if held, _ := c.stage.inbound.queued(); held.Count > limit+runaway && c.stage.inCycle {
 			c.warnedOfGrowth = true
 			c.stage.log.Warn().Msg("the queue is far over its limit, and nothing is held back inside a cycle; does each round make more FlowFiles?")
 		}
@@ -235,11 +258,11 @@ func (c *consumer) absorb(o outcome) {
 	if o.narrow > 0 || o.settled > 0 {
 		c.narrow = o.narrow
 	}
-	if o.settled > 0 {
+	if o.worked = o.worked || o.settled > 0; o.worked {
 		c.setbacks = 0
 	}
 	switch {
-	case o.setback == nil && o.settled > 0 && c.resume.IsZero():
+	case o.setback == nil && o.worked && c.resume.IsZero():
 		c.stage.report(nil)
 	case o.setback != nil && !errors.Is(o.setback, errOutOfTurn) && !c.isHalted():
 		c.setBack(o.setback, o.tries)

@@ -38,6 +38,8 @@ type Options struct {
 	Redact func(string) string
 	// Transport reaches the other nodes, if there can be any.
 	Transport Transport
+	// ClusterCache returns a cache that all nodes share.
+	ClusterCache func(name string, limits component.CacheLimits) component.SharedCache
 
 	// Now replaces the clock that expressions and the ages of new FlowFiles go by.
 	Now func() time.Time
@@ -45,6 +47,9 @@ type Options struct {
 	// Once polls each source once, whatever its schedule, starts no listener, and ends
 	// the run when nothing more can move.
 	Once bool
+	// SkipWaits, beside Once, stops the clock of Holders and caches. Whenever nothing can
+	// move, it jumps to the next alarm.
+	SkipWaits bool
 	// Still builds and runs nothing, for a caller that only looks after queues and state.
 	Still bool
 	// NoFusion gives every processor its queue. The results are the same, only slower.
@@ -66,9 +71,10 @@ type Engine struct {
 	// layout is replaced under changing, and read by anyone.
 	layout atomic.Pointer[layout]
 
-	// registry guards residents, and the making of outlets.
+	// registry guards residents and shelves, and the making of outlets.
 	registry  sync.Mutex
 	residents map[graph.ID]*resident
+	shelves   map[string]*shelf
 	// offloader gives away what this node must not keep.
 	offloader *runner
 	// visiting is held for reading by those who work on the store from outside the engine's goroutines.
@@ -76,6 +82,8 @@ type Engine struct {
 
 	// lastIntake is when the run began or a poller last committed, in Unix nanoseconds.
 	lastIntake atomic.Int64
+	// skippedTo is the time under SkipWaits, in the same unit.
+	skippedTo atomic.Int64
 
 	activity activity
 	running  sync.WaitGroup
@@ -101,7 +109,7 @@ func newPhase(within context.Context) phase {
 func Open(store *repos.Store, project string, options Options) *Engine {
 	e := &Engine{
 		store: store, options: options, project: project,
-		residents: map[graph.ID]*resident{}, activity: activity{quiet: make(chan struct{}, 1)},
+		residents: map[graph.ID]*resident{}, shelves: map[string]*shelf{}, activity: activity{quiet: make(chan struct{}, 1)},
 	}
 	maps.Copy(e.residents, storedResidents(store, func(other string) bool { return other == project })[project])
 	e.patience = newPhase(context.Background())
@@ -109,6 +117,7 @@ func Open(store *repos.Store, project string, options Options) *Engine {
 	e.intake = newPhase(e.working)
 	e.layout.Store(&layout{Target: Target{Graph: &graph.Graph{Project: project}}})
 	e.lastIntake.Store(time.Now().UnixNano())
+	e.skippedTo.Store(e.now().UnixNano())
 	e.startTransfers()
 	e.unwatchSpace = store.WatchSpace(e.spaceChanged)
 	go func() {
@@ -145,6 +154,7 @@ func (e *Engine) Run(ctx context.Context) error {
 	defer context.AfterFunc(ctx, waiting.end)()
 	if e.options.Once {
 		e.activity.awaitQuiet(waiting)
+		e.finishHolders(waiting)
 	} else {
 		<-waiting.Done()
 	}

@@ -29,7 +29,7 @@ func (c *consumer) sweep() error {
 		return nil
 	}
 	c.nextSweep = time.Time{}
-	if waiting, _ := c.stage.inbound.totals(); waiting.Pages == 0 {
+	if waiting, _ := c.stage.inbound.queued(); waiting.Pages == 0 {
 		return nil
 	}
 	c.nextSweep = time.Now().Add(min(max(c.stage.Queue.ExpireAfter/4, shortestSweepPeriod), longestSweepPeriod))

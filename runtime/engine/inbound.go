@@ -20,6 +20,8 @@ const (
 	laneDelayed  // see penalty.go
 	laneOutbound // see backing.go
 	laneCopies
+	laneBinned // see bins.go
+	laneReturned
 )
 
 var sortedLanes = map[graph.Order]flowfile.Lane{
@@ -32,7 +34,9 @@ var sortedLanes = map[graph.Order]flowfile.Lane{
 // first out, the consumer moves those to a sorted lane before it takes its next batch.
 type inbound struct {
 	arrived, delayed, dead, damaged *flowfile.Queue
-	// waiting lists the sorted lanes and then arrived, as what was sorted came earlier.
+	// binned is what a Holder keeps, outside the queue's limits, and returned what an earlier definition kept.
+	binned, returned *flowfile.Queue
+	// waiting lists returned, the sorted lanes and then arrived, which is the order in which their pages came.
 	waiting []*flowfile.Queue
 	// held is waiting and delayed.
 	held []*flowfile.Queue
@@ -55,15 +59,22 @@ func (in *inbound) addOutlet(o *outlet) {
 
 func newInbound(store *repos.Store, owner flowfile.Owner) *inbound {
 	lane := func(l flowfile.Lane) *flowfile.Queue { return store.Queue(flowfile.QueueID{Owner: owner, Lane: l}) }
-	held := []*flowfile.Queue{lane(laneDelayed), lane(laneOldest), lane(laneNewest), lane(lanePriority), lane(laneArrived)}
+	held := []*flowfile.Queue{lane(laneDelayed), lane(laneReturned), lane(laneOldest), lane(laneNewest), lane(lanePriority), lane(laneArrived)}
 	return &inbound{
 		arrived: lane(laneArrived), delayed: lane(laneDelayed), dead: lane(laneDead), damaged: lane(laneDamaged),
-		waiting: held[1:], held: held, outbound: lane(laneOutbound),
+		binned: lane(laneBinned), returned: lane(laneReturned), waiting: held[1:], held: held, outbound: lane(laneOutbound),
 	}
 }
 
-// totals returns what is queued, and how much of that is being worked on.
+// totals returns what is queued or binned, and how much of that is being worked on.
 func (in *inbound) totals() (all, taken flowfile.Totals) {
+	all, taken = in.queued()
+	binned, inHand := in.binned.Totals()
+	return all.Add(binned), taken.Add(inHand)
+}
+
+// queued is totals without the bins.
+func (in *inbound) queued() (all, taken flowfile.Totals) {
 	all, taken = in.staying()
 	a, t := in.outbound.Totals()
 	all, taken = all.Add(a), taken.Add(t)
@@ -83,7 +94,7 @@ func (in *inbound) deadLetters() flowfile.Totals {
 	return dead
 }
 
-// staying is totals without the outlets.
+// staying is queued without the outlets.
 func (in *inbound) staying() (all, taken flowfile.Totals) {
 	for _, q := range in.held {
 		a, t := q.Totals()
@@ -130,7 +141,7 @@ func (l *limit) reached() bool {
 		held, _ := l.inbound.dead.Totals()
 		return q.DeadLetterSize > 0 && held.Size >= q.DeadLetterSize
 	}
-	held, _ := l.inbound.totals()
+	held, _ := l.inbound.queued()
 	if q.Backend != "" {
 		held, _ = l.inbound.outbound.Totals()
 	}

@@ -75,7 +75,7 @@ func (l ledger) Progress(partition string, committed int64) (finished, stored in
 	finished, stored = committed, committed
 	var lastFinished *receipt
 	for _, r := range receipts {
-		held, lost, err := l.follow(r)
+		held, lost, err := l.follow(tx, r)
 		switch {
 		case err != nil:
 			tx.Abort()
@@ -102,12 +102,9 @@ func (l ledger) Progress(partition string, committed int64) (finished, stored in
 }
 
 // follow looks at the hold before the receipt, as a forfeit ends both in one commit.
-func (l ledger) follow(r receipt) (held, lost bool, err error) {
-	holder, held, err := l.engine.store.Holder(r.hold)
-	if errors.Is(err, flowfile.ErrHolderLost) || held && holder.Lane == laneDamaged {
-		return false, true, nil
-	} else if err != nil || held {
-		return held, false, err
+func (l ledger) follow(tx *repos.Tx, r receipt) (held, lost bool, err error) {
+	if held, lost, err = followHold(tx, r.hold); held || lost || err != nil {
+		return held, lost, err
 	}
 	value, err := l.engine.store.State(0, receiptKey(r.hold))
 	return false, value == nil, err
@@ -135,6 +132,7 @@ func (l ledger) Lost(what error) {
 func (t *txn) forfeit(holds ...uint64) {
 	for _, hold := range holds {
 		receipt{hold: hold}.remove(t.tx)
+		t.forfeitParts(hold)
 	}
 }
 
@@ -144,7 +142,7 @@ func (t *txn) backingOf(hold uint64, wanted job) *backing {
 	l := t.engine.layout.Load()
 	origin, known := t.origins[hold]
 	if !known {
-		value, err := t.engine.store.State(0, receiptKey(hold))
+		value, err := t.engine.store.State(0, receiptKey(t.firstPart(hold)))
 		t.check(err)
 		r, _ := decodeReceipt(receiptKey(hold), value) // none has no owner
 		for res := range l.backings {

@@ -89,7 +89,7 @@ func (e *Engine) offload() (err error) {
 			return failure
 		}
 		spare := func(page *flowfile.Page) bool { return inDoubt[page.Key] }
-		for _, q := range res.inbound.held {
+		for _, q := range append([]*flowfile.Queue{res.inbound.binned}, res.inbound.held...) {
 			err = errors.Join(err, h.redeal(q, false, spare))
 		}
 		if l.of[res] == nil { // which has no publisher, nor a consumer to take this back

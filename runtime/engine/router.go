@@ -53,6 +53,9 @@ func (l *layout) routerOf(res *resident, dead bool) *router {
 			}
 		}
 	}
+	if s := l.of[res]; s != nil && s.holds() { // whose FlowFiles belong together
+		r.nodes = r.nodes[:min(1, len(r.nodes))]
+	}
 	return r
 }
 

@@ -54,6 +54,8 @@ type runner struct {
 	transactions              sync.WaitGroup
 	// mirror is nil unless the chain runs under a lease.
 	mirror *mirror
+	// depot is set once the consumer of a Holder has started.
+	depot atomic.Pointer[depot]
 }
 
 func newRunner(e *Engine, s *stage) *runner {

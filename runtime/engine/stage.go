@@ -123,6 +123,7 @@ func (s *stage) backoff(failures int) time.Duration {
 const (
 	stateOwn      = "p" // the processor's own
 	stateIntent   = "i"
+	stateCache    = "c" // see shelf.go
 	stateTick     = "t"
 	stateFence    = "f" // see mirror.go
 	stateReceived = "r" // see receive.go

@@ -38,9 +38,10 @@ type ProcessorStatus struct {
 	SetAside int64    `json:"set_aside"`
 	Reasons  []Reason `json:"reasons,omitempty"`
 
-	// Queued includes InFlight.
+	// Queued includes InFlight, and Held: what a merge or a wait keeps outside the queue's limits.
 	Queued      Amount `json:"queued"`
 	InFlight    Amount `json:"in_flight"`
+	Held        Amount `json:"held,omitzero"`
 	DeadLetters Amount `json:"dead_letters"`
 	Damaged     Amount `json:"damaged"`
 
@@ -98,13 +99,14 @@ func (s *stage) status() ProcessorStatus {
 	}
 	s.meter.mu.Unlock()
 	queued, inFlight := s.inbound.totals()
+	binned, _ := s.inbound.binned.Totals()
 	dead := s.inbound.deadLetters()
 	damaged, _ := s.inbound.damaged.Totals()
 	status := ProcessorStatus{
 		Address: s.Address, Type: s.Type, Enabled: s.Enabled, Stopped: s.stopped, Elsewhere: s.elsewhere, Retired: s.fate,
 		In: t.in, Out: t.out, Failed: t.failed, Expired: t.expired, Records: t.records, SetAside: t.deadLetters + t.damaged,
 		Reasons: t.knownReasons(),
-		Queued:  amountOf(queued), InFlight: amountOf(inFlight), DeadLetters: amountOf(dead), Damaged: amountOf(damaged),
+		Queued:  amountOf(queued), InFlight: amountOf(inFlight), Held: amountOf(binned), DeadLetters: amountOf(dead), Damaged: amountOf(damaged),
 		Problem: problem, Unfinished: unfinished,
 	}
 	if s.runs() && s.runner != nil && (s.spec.Listens || s.runner.wantsRoom.Load()) {

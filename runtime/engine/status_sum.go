@@ -53,7 +53,7 @@ func (p *ProcessorStatus) add(o ProcessorStatus) {
 	p.Records, p.SetAside = p.Records+o.Records, p.SetAside+o.SetAside
 	o.Queued.Count -= o.Backend.waiting()
 	p.addBackend(o.Backend)
-	p.Queued, p.InFlight = p.Queued.Plus(o.Queued), p.InFlight.Plus(o.InFlight)
+	p.Queued, p.InFlight, p.Held = p.Queued.Plus(o.Queued), p.InFlight.Plus(o.InFlight), p.Held.Plus(o.Held)
 	p.DeadLetters, p.Damaged = p.DeadLetters.Plus(o.DeadLetters), p.Damaged.Plus(o.Damaged)
 	p.BlockedBy, p.Problem, p.Node = cmp.Or(p.BlockedBy, o.BlockedBy), cmp.Or(p.Problem, o.Problem), cmp.Or(p.Node, o.Node)
 	p.Elsewhere = p.Elsewhere && o.Elsewhere

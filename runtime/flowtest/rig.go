@@ -197,7 +197,7 @@ func (r *rig) run(ctx context.Context) (err error) {
 
 func (r *rig) runOnce(ctx context.Context, store *repos.Store) (waiting bool, err error) {
 	options := engine.Options{
-		Definitions: r.definitions, Log: zerolog.Nop(), Once: true, Now: r.clock(),
+		Definitions: r.definitions, Log: zerolog.Nop(), Once: true, SkipWaits: true, Now: r.clock(),
 		Secret: func(reference string) (string, error) {
 			return "", fmt.Errorf("a test does not resolve the secret %s; give the value in the test's parameters", reference)
 		},

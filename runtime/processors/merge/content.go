@@ -1,0 +1,127 @@
+package merge
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/weir/weir/lang/expression"
+	"github.com/weir/weir/lang/graph"
+	"github.com/weir/weir/lang/schema"
+	"github.com/weir/weir/runtime/component"
+)
+
+// ContentDefinition declares merge_content.
+func ContentDefinition() component.Definition {
+	return component.Define(schema.Spec{
+		Type:    "merge_content",
+		Role:    schema.Transform,
+		Takes:   graph.Bytes,
+		Summary: "Gathers FlowFiles in bins on disk, and joins each bin into one FlowFile or archive.",
+		Doc: binningDoc + "\n\nAn archive gets `.tar` or `.zip` after its filename, and holds up to 100,000 entries. A FlowFile fails if its " +
+			"entry's name is absolute, or has `..` as a step, a backslash or a drive letter. A name that is taken gets a number: " +
+			"`a.txt`, `a-2.txt`. A `writer` writes each FlowFile by itself; for one CSV header or one JSON array, use `merge_record`.",
+		Attributes:    mergedAttributes,
+		Relationships: relationships,
+		Example: `flow "bundles" {
+  processor "listen_http" "events" { address = "127.0.0.1:8080" }
+
+  processor "merge_content" "bundle" {
+    from      = [events.success]
+    max_count = 2
+    max_age   = "30s"
+    header    = "["
+    separator = ","
+    footer    = "]"
+  }
+
+  processor "put_file" "out" {
+    from = [bundle.success]
+    path = "out/{{ flowfile.id }}.json"
+  }
+}
+`,
+		ExampleTest: `test "a_full_bin_and_the_rest" {
+  given "bundles.events" { content = "1" }
+  given "bundles.events" { content = "2" }
+  given "bundles.events" { content = "3" }
+
+  expect "bundles.out" {
+    content    = ["[1,2]", "[3]"]
+    attributes = [{ "merge.count" = "2" }, { "merge.count" = "1" }]
+  }
+}
+`,
+	}, newContentMerger)
+}
+
+const concatenated = "concat"
+
+type contentConfig struct {
+	binning
+	Format    string               `weir:"format" default:"concat" enum:"concat,tar,zip" doc:"How the parts are put together."`
+	Header    string               `weir:"header" doc:"Text before the first part."`
+	Separator string               `weir:"separator" doc:"Text between two parts."`
+	Footer    string               `weir:"footer" doc:"Text after the last part."`
+	EntryName *expression.Template `weir:"entry_name" default:"{{ attr.filename ?? flowfile.id }}" doc:"The name of each part in an archive."`
+}
+
+func (c *contentConfig) Validate(schema.Surroundings) []schema.Problem {
+	problems := c.problems()
+	if c.Format == concatenated {
+		return problems
+	}
+	if c.Header+c.Separator+c.Footer != "" {
+		problems = append(problems, schema.Problem{Property: "format", Detail: "An archive has no header, separator or footer. Remove those, or format."})
+	}
+	if c.MaxCount > maxEntries {
+		problems = append(problems, schema.Problem{Property: "max_count", Detail: fmt.Sprintf("An archive holds at most %d entries.", maxEntries)})
+	}
+	return problems
+}
+
+func newContentMerger(c *contentConfig, _ component.Setup) (component.Holder, error) {
+	if c.Format != concatenated {
+		return newArchiveMerger(c), nil
+	}
+	separator, copier := []byte(c.Separator), new(copier)
+	return newMerger(c.binning, func(_ component.Input, w component.ContentWriter) (packer, error) {
+		_, err := io.WriteString(w, c.Header)
+		return &concatenation{to: w, copier: copier, separator: separator, footer: c.Footer}, err
+	}), nil
+}
+
+type concatenation struct {
+	*copier
+	to                io.Writer
+	separator, before []byte
+	footer            string
+}
+
+func (c *concatenation) add(part *component.FlowFile) error {
+	if _, err := c.to.Write(c.before); err != nil {
+		return err
+	}
+	c.before = c.separator
+	return c.copy(c.to, part)
+}
+
+func (c *concatenation) finish(attrs component.Attrs) (component.Attrs, error) {
+	_, err := io.WriteString(c.to, c.footer)
+	return attrs, err
+}
+
+// copier keeps its buffer from one merge to the next, as a Holder works on one at a time.
+type copier struct{ buffer []byte }
+
+func (c *copier) copy(to io.Writer, f *component.FlowFile) (err error) {
+	data, _, external := f.Content.Parts()
+	if external == nil {
+		_, err = to.Write(data)
+		return err
+	}
+	if c.buffer == nil {
+		c.buffer = make([]byte, 256<<10)
+	}
+	_, err = io.CopyBuffer(to, external.Open(), c.buffer)
+	return err
+}
