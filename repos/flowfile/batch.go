@@ -134,8 +134,17 @@ func (b *Batch) Commit(synced func(live map[uint64]int64)) error {
 		}
 	}
 	synced(b.live)
+	b.db.showing.Lock()
+	defer b.db.showing.Unlock()
 	for q, change := range b.queues {
 		q.apply(change, b.db.lastPage)
 	}
 	return b.pebble.Close()
+}
+
+// BetweenCommits lets read see the totals of all queues at one moment. It must be brief.
+func (db *DB) BetweenCommits(read func()) {
+	db.showing.RLock()
+	defer db.showing.RUnlock()
+	read()
 }

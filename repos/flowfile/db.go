@@ -42,6 +42,8 @@ type DB struct {
 
 	// writing lets no commit into the log before the last is synced, which logFile.read relies on.
 	writing sync.Mutex
+	// showing is held while a commit's queues change, one after the other.
+	showing sync.RWMutex
 
 	lastFlowFile atomic.Uint64
 	// These two belong to the committing goroutine.

@@ -12,22 +12,35 @@ import (
 
 // Holdings returns what the store keeps for each of the project's processors that holds anything.
 func (e *Engine) Holdings() map[graph.ID]plan.Holding {
-	holdings := map[graph.ID]plan.Holding{}
-	for _, r := range e.allResidents() {
-		held := r.holding(e.store)
-		if held.Backlog = e.storedBacklog(r); held != (plan.Holding{}) {
+	holdings, residents := map[graph.ID]plan.Holding{}, e.allResidents()
+	// A FlowFile that was missed between two queues would make a drain look finished.
+	data := make([]plan.Holding, len(residents))
+	e.store.BetweenCommits(func() {
+		for i, r := range residents {
+			data[i] = r.heldData()
+		}
+	})
+	for i, r := range residents {
+		held := data[i]
+		if held.State, held.Backlog = r.hasState(e.store), e.storedBacklog(r); held != (plan.Holding{}) {
 			holdings[r.id] = held
 		}
 	}
 	return holdings
 }
 
-// holding counts damaged pages as dead letters.
 func (r *resident) holding(store *repos.Store) plan.Holding {
+	held := r.heldData()
+	held.State = r.hasState(store)
+	return held
+}
+
+// heldData counts damaged pages as dead letters.
+func (r *resident) heldData() plan.Holding {
 	queued, _ := r.inbound.totals()
 	dead := r.inbound.deadLetters()
 	damaged, _ := r.inbound.damaged.Totals()
-	return plan.Holding{Queued: amountOf(queued), DeadLetters: amountOf(dead.Add(damaged)), State: r.hasState(store)}
+	return plan.Holding{Queued: amountOf(queued), DeadLetters: amountOf(dead.Add(damaged))}
 }
 
 // undefined lists the processors that the store knows and the graph no longer defines.
@@ -60,9 +73,7 @@ func (e *Engine) ParkedBeside() (all []Parked) {
 	residents := storedResidents(e.store, func(project string) bool { return project != e.project })
 	for _, project := range slices.Sorted(maps.Keys(residents)) {
 		for _, r := range sortedResidents(residents[project]) {
-			held := r.holding(e.store)
-			held.State = false
-			all = appendParked(all, project, r.id.FirstAddress(), held)
+			all = appendParked(all, project, r.id.FirstAddress(), r.heldData())
 		}
 	}
 	return all
