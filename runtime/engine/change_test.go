@@ -68,6 +68,9 @@ func withRemote(r *rig) *history {
 
 func (r *remote) Close() error {
 	r.history.note("close " + r.config.Host)
+	if r.config.Host == "untidy" {
+		return errors.New("the connection was reset")
+	}
 	return nil
 }
 
@@ -361,5 +364,20 @@ func TestSecretsAreFollowedWithoutAChange(t *testing.T) {
 			return strings.Contains(b.Message, "the old value stays in use") && b.Count == 1
 		}))
 		require.Equal(t, []string{"open good second", "close good"}, after("second"))
+	})
+}
+
+func TestComponentThatClosesBadlyDoesNotFailTheChange(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t)
+		h := withRemote(r)
+		const flow = `
+			processor "door" "in" {}
+			processor "remote" "out" {
+				from = [in.success]
+				host = %q
+			}`
+		r.start(fmt.Sprintf(flow, "untidy")).apply(fmt.Sprintf(flow, "good"))
+		require.Equal(t, []string{"open untidy", "open good", "close untidy"}, h.take())
 	})
 }

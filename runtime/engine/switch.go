@@ -55,15 +55,16 @@ func (c *Change) commit() error {
 		head.runner.start(e.hangingIn(head.chain))
 	}
 
-	err := c.settleRetired()
+	// The switch is made, so a component that closes badly is no failure of the change.
 	if hanging := slices.Clone(e.hanging); len(hanging) > 0 {
 		e.running.Go(func() {
 			awaitAll(context.Background(), hanging)
 			e.logTrouble(closeParts(leaving))
 		})
-		return err
+	} else {
+		e.logTrouble(closeParts(leaving))
 	}
-	return errors.Join(err, closeParts(leaving))
+	return c.settleRetired()
 }
 
 // haltWhatDiffers returns the next layout, with the running chains that it can keep.
