@@ -34,8 +34,9 @@ type Options struct {
 	// AllowUnset treats a parameter without a value as unknown, unless an environment is
 	// chosen. The graph then has gaps: it can be drawn, but not run.
 	AllowUnset bool
-	// InlineSensitive puts the value that Params gives to a sensitive parameter into the
-	// graph, like a literal in a file. It is for a server, which cannot resolve "param:NAME".
+	// InlineSensitive puts a URL that Params gives to a sensitive parameter into the graph,
+	// like a literal in a file. It is for a server, which cannot resolve "param:NAME". Any other
+	// value stays a reference, as a plan could not tell a key from the rest of an address.
 	InlineSensitive bool
 	// ShownDir is what diagnostics call the project's directory, if not by its own path.
 	// It is for a checkout in a temporary directory.

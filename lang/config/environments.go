@@ -2,6 +2,7 @@ package config
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
@@ -52,11 +53,12 @@ func (c *compiler) declareProjectParameters(s *scope, opts Options) {
 	for _, name := range names {
 		p, result, origin := parameters[name], unknown, "default"
 		text, inFlag := opts.Params[name]
+		inline := opts.InlineSensitive && hasScheme.MatchString(text)
 		fromContext, inContext := context.values[name]
 		switch {
 		case inFlag:
 			result, origin = c.accepted(p, c.fromFlag(p, text), s), "--param"
-			if p.sensitive && !opts.InlineSensitive {
+			if p.sensitive && !inline {
 				c.project.Secrets[name] = text
 			}
 		case inContext:
@@ -76,12 +78,14 @@ func (c *compiler) declareProjectParameters(s *scope, opts Options) {
 		}
 		c.noteParameter(p, result, origin)
 		// An unknown one is a reference too, so that its misuse shows without a value.
-		if p.sensitive && (inFlag && !opts.InlineSensitive || !result.value.IsKnown()) {
+		if p.sensitive && (inFlag && !inline || !result.value.IsKnown()) {
 			result = evaluated{value: cty.StringVal(referencePlaceholder(paramScope + ":" + name))}
 		}
 		s.set(paramScope, name, result)
 	}
 }
+
+var hasScheme = regexp.MustCompile(`^[a-z][a-z0-9+.-]*:`)
 
 // readContexts evaluates every context, chosen or not. A later context in inherits
 // overrides an earlier one, and the context's own values override both.
