@@ -1,12 +1,19 @@
 package plan
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/weir/weir/lang/graph"
 	"github.com/weir/weir/lang/schema"
 )
 
 // checkData reports the data that will not simply flow on.
 func (m *planner) checkData() {
+	// What is empty now may yet get all that is queued before it.
+	fed := m.spread(slices.DeleteFunc(slices.Clone(m.holders), func(h *holder) bool {
+		return h.retirement == nil || h.holding.Queued.Count == 0
+	}), func(*holder) {})
 	for _, h := range m.holders {
 		queued := h.holding.Queued
 		switch {
@@ -15,9 +22,9 @@ func (m *planner) checkData() {
 				m.checkKeptQueue(h)
 			}
 		case h.hasFate(graph.Drain):
-			m.checkDrain(h)
+			m.checkDrain(h, fed[h])
 		case h.hasFate(graph.HandOver):
-			m.checkHandOver(h)
+			m.checkHandOver(h, fed[h])
 		case h.holding.hasData() && !h.hasFate(graph.Discard) && !h.refused:
 			m.warnOfParked(h, Holding{Queued: queued, DeadLetters: h.holding.DeadLetters})
 		}
@@ -36,15 +43,23 @@ func (m *planner) checkKeptQueue(h *holder) {
 		return
 	}
 	m.checkFit(h, p)
+}
+
+func (m *planner) checkExpiry(h *holder, p *graph.Processor) {
 	if was := h.definition; p.Queue.ExpireAfter > 0 && (was == nil || was.Queue.ExpireAfter == 0 || p.Queue.ExpireAfter < was.Queue.ExpireAfter) {
-		m.warnf(p.Address, "Of its %s, those older than %s are dropped, as queue.expire_after applies to them too.",
-			queued.words(queuedNoun), schema.FormatDuration(p.Queue.ExpireAfter))
+		m.warnf(p.Address, "Of the %s of %s, those older than %s are dropped, as queue.expire_after applies to them too.",
+			h.holding.Queued.words(queuedNoun), h.address, schema.FormatDuration(p.Queue.ExpireAfter))
 	}
 }
 
-func (m *planner) checkHandOver(h *holder) {
-	heir := m.next.processors[m.addressOf(h.retirement.To)]
+func (m *planner) checkHandOver(h *holder, fed bool) {
+	heir, retired := m.next.processors[m.addressOf(h.retirement.To)], m.byID[h.retirement.To]
+	rest := cmp.Or(Holding{Queued: h.holding.Queued}.words(), "what drains into it")
 	switch {
+	case fed && retired != nil && retired.hasFate(graph.Discard):
+		m.warnf(h.address, "It has yet to hand %s to %s, whose queue is discarded, so that is lost too. A removed block can name another processor.", rest, retired.address)
+	case fed && retired != nil && retired.hasFate(graph.Park) && !retired.refused:
+		m.warnf(h.address, "It has yet to hand %s to %s, where the data stays parked.", rest, retired.address)
 	case heir == nil || heir.ID() != h.retirement.To || !h.holding.hasData():
 	case m.isSource(heir):
 		m.errorf(heir.Address, "%s hands it %s, but %s is a source and has no queue. Give the source another name.",
@@ -54,11 +69,11 @@ func (m *planner) checkHandOver(h *holder) {
 	}
 }
 
-func (m *planner) checkDrain(h *holder) {
+func (m *planner) checkDrain(h *holder, fed bool) {
 	if h.holding.DeadLetters.Count > 0 {
 		m.warnOfParked(h, Holding{DeadLetters: h.holding.DeadLetters})
 	}
-	if h.holding.Queued.Count == 0 {
+	if !fed {
 		return
 	}
 	for _, out := range h.definition.Outputs {
@@ -82,7 +97,9 @@ func (m *planner) checkDrain(h *holder) {
 
 var converters = map[graph.Payload]string{graph.Bytes: "reader", graph.Records: "writer"}
 
+// checkFit warns of what a processor will not work on, of the queue that it keeps or is handed.
 func (m *planner) checkFit(h *holder, p *graph.Processor) {
+	m.checkExpiry(h, p)
 	for _, payload := range []graph.Payload{graph.Bytes, graph.Records} {
 		if !m.accepts(p, payload) && m.mayHold(h, payload) {
 			m.warnf(p.Address, "It has no %s for the %s among the %s of %s, so they become dead letters. Keep a %[1]s until the queue is empty.",

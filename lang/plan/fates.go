@@ -35,6 +35,7 @@ func (m *planner) retire() {
 			h.retirement = &graph.Retired{ID: h.id, Address: h.address, Fate: graph.Park}
 			m.release(h)
 		}
+		m.followLateMove(h)
 	}
 	m.settleUncovered(uncovered)
 	if silent := m.running.Silent; len(silent) > 0 {
@@ -100,6 +101,19 @@ func (m *planner) release(h *holder) {
 		// The block has done its work, and its target has gone since.
 	default:
 		m.obey(h)
+	}
+}
+
+// followLateMove hands parked data over if its moved block comes after the rename, when the
+// renamed processor has an id of its own. That is the usual order of edits under weir run.
+func (m *planner) followLateMove(h *holder) {
+	isParked := !h.running && h.successor == nil && h.removal == nil && (h.retirement == nil || h.hasFate(graph.Park))
+	if !isParked || !h.newMove || !h.holding.hasData() {
+		return
+	}
+	if heir, _ := m.destination(h.trail); heir != nil && !m.isSource(heir) {
+		h.retirement = cmp.Or(h.retirement, &graph.Retired{ID: h.id, Address: h.address})
+		h.retirement.Fate, h.retirement.To = graph.HandOver, heir.ID()
 	}
 }
 

@@ -134,6 +134,8 @@ func TestQueueThatNoLongerFits(t *testing.T) {
 
 	require.Contains(t, c.plan(edited(plant, `writer = "jsonl"`, "writer = \"jsonl\"\nqueue { expire_after = \"1h\" }")).Text(false),
 		"those older than 1h are dropped")
+	handedOver := edited(plant, `"alarms"`, `"heir"`, `writer = "jsonl"`, "writer = \"jsonl\"\nqueue { expire_after = \"1h\" }")
+	require.Contains(t, c.plan(handedOver+removed("f.alarms", "f.heir")).Text(false), "f.heir: Of the 5 queued FlowFiles (5.0 kB) of f.alarms, those older")
 }
 
 func TestQueueCannotBecomeASource(t *testing.T) {
@@ -142,4 +144,18 @@ func TestQueueCannotBecomeASource(t *testing.T) {
 	require.Empty(t, c.plan(next).Errors)
 	c.Holdings["f.a"] = queued(1)
 	require.Contains(t, c.plan(next).Text(false), "Error: f.a: It has 1 queued FlowFile (1.0 kB), but listen is a source")
+}
+
+func TestDiscardWarnsOfAllThatIsStillOnItsWayThere(t *testing.T) {
+	c := newCluster(t, chain("a", "b", "c", "out"))
+	c.Holdings["f.a"] = queued(9)
+	p := c.plan(chain("out") + removed("f.a", "drain") + removed("f.c", "discard"))
+	require.Contains(t, p.Text(false), "f.b: It drains into f.c, whose queue is discarded")
+
+	c.apply(chain("b", "c", "out") + removed("f.a", "f.b"))
+	p = c.plan(chain("c", "out") + removed("f.b", "discard"))
+	require.Contains(t, p.Text(false), "f.a: It has yet to hand 9 queued FlowFiles (9.0 kB) to f.b, whose queue is discarded")
+
+	c.Stopped = []graph.ID{"f.b"}
+	require.Contains(t, c.plan(chain("c", "out")).Text(false), "to f.b, where the data stays parked")
 }

@@ -20,6 +20,7 @@ type holder struct {
 	earlier    *graph.Retired   // its entry in the running graph
 
 	trail   []graph.Address // where moved blocks take its address
+	newMove bool            // the first of those blocks is not in the running revision
 	removal *graph.Removal  // the block that covers it
 
 	successor  *graph.Processor
@@ -54,6 +55,7 @@ func (m *planner) listHolders() {
 			h.trail = h.trail[:1]
 		}
 		h.holding, h.removal = m.running.Holdings[h.id].withBacklog(), m.removalOf(h.trail)
+		h.newMove = len(h.trail) > 1 && !made[first]
 		m.holders, m.byID[h.id] = append(m.holders, h), h
 	}
 	for _, p := range m.old.Processors {

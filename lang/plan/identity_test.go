@@ -204,3 +204,44 @@ func TestRollbackFallsBackOnTheAddress(t *testing.T) {
 	c.rollback(1)
 	require.Equal(t, ids{"f.in": "f.in", "f.a": "f.a#4", "f.b": "f.b", "f.out": "f.out"}, c.ids())
 }
+
+func TestWhatGoesAsAWholeIsRefusedOnceWithOneBlock(t *testing.T) {
+	keyed := func(flow, keys string) string {
+		return edited(chain("a", "out"), `flow "f" {`, fmt.Sprintf("flow %q {\nfor_each = %s", flow, keys))
+	}
+	const odd = `f["y.[\"z["]`
+	c := newCluster(t, keyed("f", `["x", "y.[\"z["]`))
+	c.Holdings[`f["x"].a`], c.Holdings[odd+".a"], c.Holdings[odd+".out"] = queued(1), queued(2), queued(4)
+
+	for _, tc := range []struct{ next, at, holds, block string }{
+		{keyed("g", `["x", "y.[\"z["]`), "f", "7 queued", "moved"},
+		{keyed("f", `["x", "w"]`), odd, "6 queued", "moved"},
+		{keyed("f", `["x", "v", "w"]`), odd, "6 queued", "removed"},
+		{edited(chain("other"), `"f"`, `"g"`), "f", "7 queued", "removed"},
+	} {
+		refused := c.plan(tc.next)
+		require.Len(t, refused.Errors, 1)
+		require.EqualValues(t, tc.at, refused.Errors[0].Address)
+		require.Contains(t, refused.Errors[0].Message, tc.holds)
+		block := strings.Split(refused.Errors[0].Message, "\n\n")[1]
+		require.True(t, strings.HasPrefix(block, tc.block), block)
+		require.Empty(t, c.plan(tc.next+block).Errors)
+	}
+}
+
+func TestMovedBlockThatComesAfterTheRenameHandsOverWhatWasParked(t *testing.T) {
+	c := newCluster(t, chain("a", "out"))
+	c.local, c.Holdings["f.a"] = true, queued(3)
+	c.apply(chain("b", "out"))
+	p := c.apply(chain("b", "out") + moved("f.a", "f.b"))
+	require.Contains(t, p.Text(false), "hands 3 queued FlowFiles (3.0 kB) to f.b")
+	require.Equal(t, c.ids()["f.b"], c.Graph.Retired[0].To)
+	require.Empty(t, p.Warnings)
+
+	// An old block was not written for the processor that has used its address since.
+	c = newCluster(t, chain("a", "out"))
+	c.local = true
+	c.apply(chain("b", "out") + moved("f.a", "f.b"))
+	c.Holdings["f.a#9"] = queued(3)
+	require.True(t, c.plan(chain("b", "out")+moved("f.a", "f.b")).Empty())
+}

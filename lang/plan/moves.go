@@ -47,12 +47,16 @@ func (m *planner) moveOf(address graph.Address, used map[graph.Address]bool) (gr
 	return graph.Move{}, false
 }
 
-// containers yields an address and then what contains it, from the inside out. A cut inside
-// an instance key gives no valid address, and so matches no block.
+// containers yields an address and then what contains it, from the inside out.
 func containers(address graph.Address) iter.Seq[graph.Address] {
 	return func(yield func(graph.Address) bool) {
-		for end := len(address); end > 0 && yield(address[:end]); {
-			end = strings.LastIndexAny(string(address[:end]), ".[")
+		for rest := address; rest != "" && yield(rest); {
+			text := string(rest)
+			if strings.HasSuffix(text, `"]`) { // inside the key, each quote has a backslash before it
+				rest = rest[:max(0, strings.LastIndex(text[:len(text)-2], `["`))]
+			} else {
+				rest = rest[:max(0, strings.LastIndexByte(text, '.'))]
+			}
 		}
 	}
 }

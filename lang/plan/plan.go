@@ -28,6 +28,11 @@ type Holding struct {
 	Backlog Backlog `json:"backlog,omitzero"`
 }
 
+// Plus adds up what two hold.
+func (h Holding) Plus(o Holding) Holding {
+	return Holding{h.Queued.Plus(o.Queued), h.DeadLetters.Plus(o.DeadLetters), h.State || o.State, h.Backlog.Plus(o.Backlog)}
+}
+
 func (h Holding) hasData() bool { return h.Queued.Count > 0 || h.DeadLetters.Count > 0 }
 func (h Holding) isEmpty() bool { return !h.hasData() && !h.State }
 

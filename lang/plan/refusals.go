@@ -18,27 +18,37 @@ func (m *planner) refuseDeletions(refused []*holder) {
 	if len(refused) == 0 {
 		return
 	}
+	refused = m.refuseTogether(refused)
 	renames := m.guessRenames(refused)
 	for _, h := range refused {
-		removed := fmt.Sprintf("removed {\n  from  = %s\n  queue = \"drain\"\n}\n\n"+
-			`"drain" finishes its queue under the old definition and keeps its dead letters and state. "discard" deletes all of it. `+
-			"The address of another processor hands the queue and the dead letters to that one.", hclString(h.address))
+		removed := removedBlock(h.address)
 		moved, _ := m.destination(h.trail)
-		switch renamed := renames[h]; {
+		switch {
 		case moved != nil:
 			m.errorf(h.address, "It holds %s and is moved to %s, but so is %s. Only one can go on there. In place of its moved block, write:\n\n%s",
 				h.holding.words(), moved.Address, m.predecessors[moved.Address].address, removed)
 		case m.next.processors[h.address] != nil:
 			m.errorf(h.address, "It holds %s, and %s is moved onto its address. Delete it first, in an apply of its own, with:\n\n%s",
 				h.holding.words(), m.predecessors[h.address].address, removed)
-		case renamed != nil:
-			m.errorf(h.address, "It is no longer defined, but holds %s. If %s is its new name, add:\n\nmoved {\n  from = %s\n  to   = %s\n}\n\nTo delete it, add:\n\n%s",
-				h.holding.words(), renamed.Address, hclString(h.address), hclString(renamed.Address), removed)
 		default:
-			m.errorf(h.address, "It is no longer defined, but holds %s. If it was renamed, add a moved block. To delete it, add:\n\n%s",
-				h.holding.words(), removed)
+			m.refuseUndefined(h.address, "holds "+h.holding.words(), renames[h])
 		}
 	}
+}
+
+// refuseUndefined reports a processor, module or flow. Renamed is a guess, or empty.
+func (m *planner) refuseUndefined(address graph.Address, holds string, renamed graph.Address) {
+	rename := "If it was renamed, add a moved block. "
+	if renamed != "" {
+		rename = fmt.Sprintf("If %s is its new name, add:\n\nmoved {\n  from = %s\n  to   = %s\n}\n\n", renamed, hclString(address), hclString(renamed))
+	}
+	m.errorf(address, "It is no longer defined, but %s. %sTo delete it, add:\n\n%s", holds, rename, removedBlock(address))
+}
+
+func removedBlock(address graph.Address) string {
+	return fmt.Sprintf("removed {\n  from  = %s\n  queue = \"drain\"\n}\n\n"+
+		`"drain" finishes its queue under the old definition and keeps its dead letters and state. "discard" deletes all of it. `+
+		"The address of another processor hands the queue and the dead letters to that one.", hclString(address))
 }
 
 var templateEscapes = strings.NewReplacer("${", "$${", "%{", "%%{")
@@ -48,7 +58,7 @@ func hclString(address graph.Address) string {
 }
 
 // guessRenames pairs deleted processors with the added ones of their type that resemble them most.
-func (m *planner) guessRenames(deleted []*holder) map[*holder]*graph.Processor {
+func (m *planner) guessRenames(deleted []*holder) map[*holder]graph.Address {
 	added := map[string][]*graph.Processor{}
 	for _, p := range m.next.Processors {
 		if m.predecessors[p.Address] == nil {
@@ -74,10 +84,10 @@ func (m *planner) guessRenames(deleted []*holder) map[*holder]*graph.Processor {
 		}
 	}
 	slices.SortStableFunc(pairs, func(a, b pair) int { return b.score - a.score })
-	renames, taken := map[*holder]*graph.Processor{}, map[*graph.Processor]bool{}
+	renames, taken := map[*holder]graph.Address{}, map[*graph.Processor]bool{}
 	for _, pair := range pairs {
-		if renames[pair.old] == nil && !taken[pair.new] {
-			renames[pair.old], taken[pair.new] = pair.new, true
+		if renames[pair.old] == "" && !taken[pair.new] {
+			renames[pair.old], taken[pair.new] = pair.new.Address, true
 		}
 	}
 	return renames

@@ -74,11 +74,7 @@ func (h *Host) survey(ctx context.Context, project string) (running plan.Running
 	running.Holdings, running.Silent = map[graph.ID]plan.Holding{}, replies.silent()
 	for _, r := range replies.answered() {
 		for id, held := range r.answer {
-			sum := running.Holdings[id]
-			running.Holdings[id] = plan.Holding{
-				Queued: sum.Queued.Plus(held.Queued), DeadLetters: sum.DeadLetters.Plus(held.DeadLetters), State: sum.State || held.State,
-				Backlog: sum.Backlog.Plus(held.Backlog),
-			}
+			running.Holdings[id] = running.Holdings[id].Plus(held)
 		}
 	}
 	return running, replies.failure()
