@@ -31,11 +31,14 @@ func regexFunctions() []function {
 	}
 }
 
-func compileRegex(pattern any) (any, error) {
-	if len(pattern.(string)) > maxSourceBytes {
+func compileRegex(pattern any) (any, error) { return CompileRegex(pattern.(string)) }
+
+// CompileRegex is regexp.Compile with a limit on size, and errors for users.
+func CompileRegex(pattern string) (*regexp.Regexp, error) {
+	if len(pattern) > maxSourceBytes {
 		return nil, fmt.Errorf("a regular expression has at most %d KiB", maxSourceBytes>>10)
 	}
-	compiled, err := regexp.Compile(pattern.(string))
+	compiled, err := regexp.Compile(pattern)
 	if invalid, ok := errors.AsType[*syntax.Error](err); ok {
 		return nil, fmt.Errorf("the regular expression is not valid: %s: `%s`", invalid.Code, shorten(invalid.Expr))
 	}
@@ -114,18 +117,18 @@ func regexSplit(a arguments) (any, error) {
 	return listOf(pieces), nil
 }
 
-var groupReference = regexp.MustCompile(`\$(\$|[0-9]+|\w+|\{\w+\})`)
+var groupReference = regexp.MustCompile(`\$(\$|[0-9]+|\w+|\{\w+\})?`)
 
-// bracedReferences rewrites $1_ as ${1}_, and refuses an unknown group. Go would take
+// BracedReferences rewrites $1_ as ${1}_, and refuses an unknown group. Go would take
 // either for a group that is empty.
-func bracedReferences(pattern *regexp.Regexp, replacement string) (braced string, err error) {
+func BracedReferences(pattern *regexp.Regexp, replacement string) (braced string, err error) {
 	if !strings.Contains(replacement, "$") {
 		return replacement, nil
 	}
 	braced = groupReference.ReplaceAllStringFunc(replacement, func(reference string) string {
 		name := strings.Trim(reference, "${}")
 		if name == "" {
-			return reference
+			return "$$"
 		}
 		if n, notNumber := strconv.Atoi(name); notNumber == nil && n <= pattern.NumSubexp() {
 			name = strconv.Itoa(n)
@@ -139,7 +142,7 @@ func bracedReferences(pattern *regexp.Regexp, replacement string) (braced string
 
 func regexReplace(a arguments) (any, error) {
 	text, pattern := a.text(0), a.regex(1)
-	replacement, err := bracedReferences(pattern, a.text(2))
+	replacement, err := BracedReferences(pattern, a.text(2))
 	if err != nil {
 		return nil, err
 	}

@@ -57,7 +57,8 @@ func (c *Content) Size() int64 {
 	return int64(len(c.bytes) + c.records.Size())
 }
 
-// Open reads content that is bytes. Pass a read error on, wrapped or not.
+// Open reads content that is bytes. Pass a read error on, wrapped or not. The engine's
+// readers are also an io.ReaderAt.
 func (c *Content) Open() io.Reader {
 	if c.external != nil {
 		return c.external.Open()

@@ -35,18 +35,34 @@ func SetAttributes(attrs Attrs, set Expressions, env *expression.Env) (Attrs, er
 		if err == nil {
 			text, err = value.Text(result)
 		}
-		if len(text) > MaxAttributeBytes {
-			err = fmt.Errorf("the value has %d bytes, and the limit is %d KiB; keep large values in the content", len(text), MaxAttributeBytes>>10)
-		}
 		if err != nil {
 			return attrs, fmt.Errorf("attribute %s: %w", entry.Key, err)
 		}
-		attrs = attrs.With(entry.Key, text)
+		if attrs, err = SetAttribute(attrs, entry.Key, text); err != nil {
+			return attrs, err
+		}
 	}
-	if len(set) > 0 && attrs.Exceeds(MaxAttributesBytes) {
-		return attrs, errAttributesTooLarge
+	if len(set) == 0 {
+		return attrs, nil
 	}
-	return attrs, nil
+	return attrs, CheckAttributes(attrs)
+}
+
+// SetAttribute is With for a value that may be beyond MaxAttributeBytes.
+func SetAttribute(attrs Attrs, name, text string) (Attrs, error) {
+	if len(text) > MaxAttributeBytes {
+		return attrs, fmt.Errorf("attribute %s: the value has %d bytes, and the limit is %d KiB; keep large values in the content",
+			name, len(text), MaxAttributeBytes>>10)
+	}
+	return attrs.With(name, text), nil
+}
+
+// CheckAttributes refuses attributes that are beyond MaxAttributesBytes.
+func CheckAttributes(attrs Attrs) error {
+	if attrs.Exceeds(MaxAttributesBytes) {
+		return errAttributesTooLarge
+	}
+	return nil
 }
 
 // ExpressionsOf lists a property's expressions.

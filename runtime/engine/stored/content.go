@@ -29,8 +29,10 @@ type blocks struct {
 	records int64
 }
 
-func (b *blocks) Size() int64     { return b.size }
-func (b *blocks) Open() io.Reader { return &blockReader{store: b.store, extents: b.extents} }
+func (b *blocks) Size() int64 { return b.size }
+func (b *blocks) Open() io.Reader {
+	return &blockReader{store: b.store, extents: b.extents, at: blocksAt{blocks: b}}
+}
 
 // Classify leaves damage as the FlowFile's own fault, and marks any other trouble with
 // the data directory as something to wait out.
@@ -46,6 +48,7 @@ type blockReader struct {
 	extents       []content.Extent
 	block, unread []byte
 	stream        pagecache.Stream
+	at            blocksAt
 }
 
 func (r *blockReader) Read(p []byte) (n int, err error) {

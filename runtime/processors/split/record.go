@@ -4,6 +4,7 @@ import (
 	"github.com/weir/weir/lang/graph"
 	"github.com/weir/weir/lang/schema"
 	"github.com/weir/weir/runtime/component"
+	"github.com/weir/weir/runtime/processors/internal/fragment"
 	"github.com/weir/weir/runtime/record"
 )
 
@@ -14,7 +15,7 @@ func RecordDefinition() component.Definition {
 		Role:       schema.Transform,
 		Takes:      graph.Records,
 		Summary:    "Splits a FlowFile into FlowFiles of a few records each.",
-		Attributes: fragmentAttributes,
+		Attributes: fragment.Attributes,
 		Relationships: []schema.Relationship{
 			{Name: schema.Success, Doc: "The pieces, in order."},
 			{Name: schema.Original, Doc: "The FlowFile that was split, after its pieces."},
@@ -55,7 +56,7 @@ type byRecords struct {
 }
 
 func (c *byRecords) Process(s component.StepSession, f *component.FlowFile) error {
-	pieces := newFragments(s, f)
+	pieces := fragment.New(s, f)
 	// A piece that spans batches is collected here; any other is a slice of its batch.
 	spanning := s.NewContent()
 	var attrs component.Attrs
@@ -67,14 +68,14 @@ func (c *byRecords) Process(s component.StepSession, f *component.FlowFile) erro
 			return err
 		}
 		held = 0
-		return pieces.add(attrs, content)
+		return pieces.Add(attrs, content)
 	}
 	for batch, err := range s.Records(f) {
 		for err == nil && batch.Len() > 0 {
 			if held == 0 {
 				first = batch.First()
 				var cause error
-				if attrs, cause = component.SetAttributes(pieces.shared, c.Attributes, s.Env(f, &first)); cause != nil {
+				if attrs, cause = component.SetAttributes(pieces.Shared, c.Attributes, s.Env(f, &first)); cause != nil {
 					s.Reject(f, &first, cause)
 					_, batch = batch.Cut(1)
 					continue
@@ -82,7 +83,7 @@ func (c *byRecords) Process(s component.StepSession, f *component.FlowFile) erro
 			}
 			var part record.Batch
 			if part, batch = batch.Cut(c.Records - held); part.Len() == c.Records {
-				err = pieces.add(attrs, component.Records(part))
+				err = pieces.Add(attrs, component.Records(part))
 				continue
 			}
 			held += part.Len()
@@ -99,5 +100,5 @@ func (c *byRecords) Process(s component.StepSession, f *component.FlowFile) erro
 			return err
 		}
 	}
-	return pieces.finish(f)
+	return pieces.Finish(f)
 }

@@ -1,3 +1,4 @@
+// Package split holds the processors that cut one FlowFile into many.
 package split
 
 import (
@@ -8,6 +9,8 @@ import (
 	"github.com/weir/weir/lang/graph"
 	"github.com/weir/weir/lang/schema"
 	"github.com/weir/weir/runtime/component"
+	"github.com/weir/weir/runtime/processors/internal/content"
+	"github.com/weir/weir/runtime/processors/internal/fragment"
 )
 
 // TextDefinition declares split_text.
@@ -20,7 +23,7 @@ func TextDefinition() component.Definition {
 		Doc: "A line ends in LF, CRLF or CR and may be 16 MiB long; an empty line is a line. A byte order mark is dropped, " +
 			"and text that it marks as UTF-16 becomes UTF-8. All other bytes stay as they are. " +
 			"To split CSV, whose fields may hold line breaks, use `split_record`.",
-		Attributes: fragmentAttributes,
+		Attributes: fragment.Attributes,
 		Relationships: []schema.Relationship{
 			{Name: schema.Success, Doc: "The pieces, in order."},
 			{Name: schema.Original, Doc: "The FlowFile that was split, after its pieces."},
@@ -64,14 +67,14 @@ type byLines struct {
 }
 
 func (c *byLines) Process(s component.StepSession, f *component.FlowFile) error {
-	lines := newLineScanner(f)
+	lines := content.NewLines(content.Decoded(f), f.Size())
 	header, err := c.readHeader(lines)
 	if err != nil {
 		return err
 	}
-	pieces := newFragments(s, f)
-	content := s.NewContent()
-	piece := bufio.NewWriter(content) // keeps its first error for Flush
+	pieces := fragment.New(s, f)
+	out := s.NewContent()
+	piece := bufio.NewWriter(out) // keeps its first error for Flush
 	for lines.Scan() {
 		_, _ = piece.Write(header)
 		for held, more := 1, true; more; held++ {
@@ -86,21 +89,21 @@ func (c *byLines) Process(s component.StepSession, f *component.FlowFile) error 
 		if err := piece.Flush(); err != nil {
 			return err
 		}
-		finished, err := content.Finish()
+		finished, err := out.Finish()
 		if err != nil {
 			return err
 		}
-		if err := pieces.add(pieces.shared, finished); err != nil {
+		if err := pieces.Add(pieces.Shared, finished); err != nil {
 			return err
 		}
 	}
 	if err := lines.Err(); err != nil {
 		return err
 	}
-	return pieces.finish(f)
+	return pieces.Finish(f)
 }
 
-func (c *byLines) readHeader(lines *lineScanner) (header []byte, err error) {
+func (c *byLines) readHeader(lines *content.Lines) (header []byte, err error) {
 	for n := range c.SkipLines + c.HeaderLines {
 		switch {
 		case lines.Scan():

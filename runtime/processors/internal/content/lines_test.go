@@ -1,4 +1,4 @@
-package split
+package content
 
 import (
 	"io"
@@ -30,7 +30,7 @@ func FuzzLines(f *testing.F) {
 		want := line.FindAllString(strings.TrimPrefix(text, "\uFEFF"), -1)
 		for _, content := range []component.Content{component.Bytes([]byte(text)), component.Stored(trickle(text), false)} {
 			var got []string
-			lines := newLineScanner(&component.FlowFile{Content: content})
+			lines := NewLines(Decoded(&component.FlowFile{Content: content}), content.Size())
 			for lines.Scan() {
 				got = append(got, lines.Text())
 			}

@@ -1,0 +1,80 @@
+// Package fragment numbers the pieces of a FlowFile, so that a merge can join them again.
+package fragment
+
+import (
+	"strconv"
+
+	"github.com/weir/weir/lang/schema"
+	"github.com/weir/weir/runtime/component"
+)
+
+// The attributes of a piece.
+const (
+	AttrIdentifier = "fragment.identifier"
+	AttrIndex      = "fragment.index"
+	AttrCount      = "fragment.count"
+)
+
+// Attributes documents them.
+var Attributes = []schema.Attribute{
+	{Name: AttrIdentifier, Doc: "The id of the FlowFile that was split."},
+	{Name: AttrIndex, Doc: "The piece's position, from 1."},
+	{Name: AttrCount, Doc: "The number of pieces. Only the last piece has it, as a split does not read ahead."},
+}
+
+// Relationships returns those of a split, given what makes it fail.
+func Relationships(failure string) []schema.Relationship {
+	return []schema.Relationship{
+		{Name: schema.Success, Doc: "The pieces, in order."},
+		{Name: schema.Original, Doc: "The FlowFile that was split, after its pieces."},
+		{Name: schema.Failure, Doc: failure + " None of their pieces is sent."},
+	}
+}
+
+// Pieces numbers the pieces of one FlowFile. It holds each back until the next,
+// since only then is it known not to be the last.
+type Pieces struct {
+	// Shared is what the attributes of each piece are made from.
+	Shared  component.Attrs
+	session component.StepSession
+	count   int
+	attrs   component.Attrs
+	content component.Content
+}
+
+// New starts on the pieces of f.
+func New(s component.StepSession, f *component.FlowFile) Pieces {
+	return Pieces{session: s, Shared: f.Attrs.Without(AttrCount).With(AttrIdentifier, f.ID.String())}
+}
+
+// Add takes the next piece.
+func (p *Pieces) Add(attrs component.Attrs, content component.Content) error {
+	if p.count > 0 {
+		if err := p.session.Fork(schema.Success, p.attrs, p.content); err != nil {
+			return err
+		}
+	}
+	p.count++
+	p.attrs, p.content = attrs.With(AttrIndex, strconv.Itoa(p.count)), content
+	return nil
+}
+
+// AddWritten takes what was written to out as the next piece.
+func (p *Pieces) AddWritten(attrs component.Attrs, out component.ContentWriter) error {
+	content, err := out.Finish()
+	if err != nil {
+		return err
+	}
+	return p.Add(attrs, content)
+}
+
+// Finish sends the last piece, and then the original.
+func (p *Pieces) Finish(f *component.FlowFile) error {
+	if p.count > 0 {
+		if err := p.session.Fork(schema.Success, p.attrs.With(AttrCount, strconv.Itoa(p.count)), p.content); err != nil {
+			return err
+		}
+	}
+	p.session.Send(schema.Original, f.Attrs)
+	return nil
+}
