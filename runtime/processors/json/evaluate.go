@@ -1,0 +1,107 @@
+package json
+
+import (
+	"bytes"
+	"strconv"
+
+	"github.com/weir/weir/lang/graph"
+	"github.com/weir/weir/lang/schema"
+	"github.com/weir/weir/runtime/component"
+	"github.com/weir/weir/runtime/processors/internal/content"
+	"github.com/weir/weir/runtime/processors/internal/document"
+)
+
+const plainText = "text/plain"
+
+// EvaluateDefinition declares evaluate_json_path.
+func EvaluateDefinition() component.Definition {
+	return component.Define(schema.Spec{
+		Type:    "evaluate_json_path",
+		Role:    schema.Transform,
+		Takes:   graph.Bytes,
+		Summary: "Sets attributes, or the content, to what paths find in JSON.",
+		Doc: pathDoc + "\n\nA string is given without its quotes, null counts as nothing, and any other value is compact JSON with its own " +
+			"key order and digits. A path that can find several values always gives a JSON array of them, which may be empty.",
+		Attributes:    []schema.Attribute{{Name: component.AttrMIMEType, Doc: "With `content`: `application/json`, or `text/plain` for a string."}},
+		Relationships: content.ExtractionRelationships,
+		Example: content.Example("evaluate_json_path", "order.success", `
+    attributes = {
+      customer = "$.customer.name"
+      total    = "$.total"
+      skus     = "$.items[*].sku"
+    }`),
+		ExampleTest: `test "fields_become_attributes" {
+  given "demo.inbox" {
+    content = <<-JSON
+      {"customer": {"name": "Acme"}, "total": 12.50, "items": [{"sku": 7}, {"sku": 9}]}
+    JSON
+  }
+
+  expect "demo.out" { attributes = { customer = "Acme", total = "12.50", skus = "[7,9]" } }
+}
+`,
+	}, content.Build[evaluator])
+}
+
+type evaluator struct {
+	content.Extraction
+
+	paths content.Paths[path]
+}
+
+func (c *evaluator) Validate(schema.Surroundings) []schema.Problem {
+	var problems content.Problems
+	c.paths = content.CompilePaths(&c.Extraction, &problems, compilePath)
+	return problems
+}
+
+func (c *evaluator) Process(s component.StepSession, f *component.FlowFile) error {
+	text, err := c.ReadText(f)
+	if err != nil {
+		return err
+	}
+	root, err := document.Parse(text)
+	if err != nil {
+		return err
+	}
+	return c.paths.Send(s, f, func(p path, limit int) (content.Found, error) {
+		if p.single {
+			return p.findOne(root), nil
+		}
+		return p.findAll(root, limit)
+	})
+}
+
+func (p path) findOne(root document.Value) (found content.Found) {
+	w := p.newWalk(root, func(v document.Value) bool {
+		switch kind := v.Kind(); {
+		case p.length && (kind == '[' || kind == '{'):
+			found = content.Found{Text: strconv.AppendInt(nil, int64(v.Len()), 10), MIMEType: document.MIMEType}
+		case p.length || kind == 'n':
+		case kind == '"':
+			found = content.Found{Text: bytes.Clone(v.Text()), MIMEType: plainText}
+		default:
+			found = content.Found{Text: v.AppendCompact(nil), MIMEType: document.MIMEType}
+		}
+		return false
+	})
+	w.from(root, p.steps)
+	return found
+}
+
+func (p path) findAll(root document.Value, limit int) (content.Found, error) {
+	text, count := []byte("["), int64(0)
+	w := p.newWalk(root, func(v document.Value) bool {
+		if count++; !p.length {
+			text = append(v.AppendCompact(text), ',')
+		}
+		return len(text) <= limit
+	})
+	if !w.from(root, p.steps) {
+		return content.Found{}, content.ErrOverLimit
+	}
+	if text = append(bytes.TrimSuffix(text, []byte(",")), ']'); p.length {
+		text = strconv.AppendInt(nil, count, 10)
+	}
+	return content.Found{Text: text, MIMEType: document.MIMEType}, nil
+}
