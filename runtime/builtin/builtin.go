@@ -3,16 +3,21 @@ package builtin
 
 import (
 	"github.com/weir/weir/runtime/component"
+	"github.com/weir/weir/runtime/processors/codec"
 	"github.com/weir/weir/runtime/processors/debug"
 	"github.com/weir/weir/runtime/processors/file"
 	"github.com/weir/weir/runtime/processors/http"
+	"github.com/weir/weir/runtime/processors/jolt"
+	jsoncontent "github.com/weir/weir/runtime/processors/json"
 	"github.com/weir/weir/runtime/processors/kafka"
 	"github.com/weir/weir/runtime/processors/merge"
 	"github.com/weir/weir/runtime/processors/route"
 	"github.com/weir/weir/runtime/processors/site"
 	"github.com/weir/weir/runtime/processors/split"
 	"github.com/weir/weir/runtime/processors/sql"
+	"github.com/weir/weir/runtime/processors/text"
 	"github.com/weir/weir/runtime/processors/update"
+	xmlcontent "github.com/weir/weir/runtime/processors/xml"
 	"github.com/weir/weir/runtime/record/csv"
 	"github.com/weir/weir/runtime/record/json"
 )
@@ -20,14 +25,25 @@ import (
 // Definitions returns every built-in processor and service.
 func Definitions() []component.Definition {
 	return []component.Definition{
+		codec.CompressDefinition(),
+		codec.ConvertEncodingDefinition(),
+		codec.EncodeDefinition(),
+		codec.HashDefinition(),
+		codec.IdentifyDefinition(),
+		codec.UnpackDefinition(),
 		csv.Definition(),
 		debug.GenerateDefinition(),
 		debug.LogDefinition(),
 		file.GetDefinition(),
 		file.PutDefinition(),
 		http.ListenDefinition(),
+		jolt.Definition(),
 		json.Definition(),
 		json.LinesDefinition(),
+		jsoncontent.EvaluateDefinition(),
+		jsoncontent.FromAttributesDefinition(),
+		jsoncontent.JQDefinition(),
+		jsoncontent.SplitDefinition(),
 		kafka.Definition(),
 		merge.ContentDefinition(),
 		merge.RecordDefinition(),
@@ -35,11 +51,18 @@ func Definitions() []component.Definition {
 		route.RecordDefinition(),
 		site.ReceiveDefinition(),
 		site.SendDefinition(),
+		split.ContentDefinition(),
 		split.RecordDefinition(),
 		split.TextDefinition(),
 		sql.DatabaseDefinition(),
 		sql.PutDefinition(),
+		text.ExtractDefinition(),
+		text.ReplaceDefinition(),
+		text.RouteDefinition(),
+		text.RouteOnContentDefinition(),
 		update.AttributeDefinition(),
 		update.RecordDefinition(),
+		xmlcontent.EvaluateDefinition(),
+		xmlcontent.SplitDefinition(),
 	}
 }
