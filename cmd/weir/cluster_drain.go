@@ -59,6 +59,9 @@ until --cancel calls it off. Run the command again to watch it.`,
 		if !*noWait {
 			d, err = awaitDrain(ctx, c, d, patience, cmd.ErrOrStderr())
 		}
+		if err != nil && !format.isJSON() { // its progress has been shown
+			return err
+		}
 		return errors.Join(report(cmd, format, d, describeDrain(d)), err)
 	})
 }

@@ -204,6 +204,7 @@ func TestAServerAloneGoesWithoutATakenClusterPort(t *testing.T) {
 	require.True(t, len(members) == 1 && members[0].Coordinator && members[0].Healthy && members[0].Address == "", members)
 	second.fails("no other node", "cluster", "drain", members[0].Name)
 	second.fails("no healthy node", "cluster", "remove", members[0].Name, "--force", "--auto-approve")
+	require.NotContains(t, second.read("log"), "ERR")
 }
 
 func TestAnyNodeAnswersAndADrainedOneLeavesNothingBehind(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/weir/weir/lang/plan"
+	"github.com/weir/weir/runtime/cluster"
 	"github.com/weir/weir/runtime/control"
 )
 
@@ -111,6 +112,9 @@ func (h *Host) Remove(ctx context.Context, node string, force bool) (*control.Dr
 	d, err := h.Drain(ctx, node)
 	if err != nil {
 		return nil, err
+	}
+	if !slices.ContainsFunc(h.node.Members(), func(m cluster.Member) bool { return m.Name != node && m.Healthy && !m.Draining }) {
+		return nil, control.Errorf(control.Refused, "%s is not removed, as no healthy node that is not draining would be left", node)
 	}
 	if !d.Done && !force {
 		why := fmt.Sprintf("its drain is not finished; run weir cluster drain %s", node)

@@ -9,13 +9,11 @@ import (
 	"github.com/weir/weir/runtime/control"
 )
 
-// mostRaces is how often a poll begins again because another has applied something meanwhile.
-const mostRaces = 3
-
 // look reads the history before the repository, and applies only on top of that history. So a
 // node that was slow to fetch cannot put its commit over a later one that another has applied.
+// It begins again only after a revision that another has made, which is progress too.
 func (f *Follower) look(ctx context.Context) (commit string, t *trouble) {
-	for range mostRaces {
+	for {
 		history, err := f.service.History(ctx, f.config.Project)
 		if commit, t = f.resolve(ctx); t != nil {
 			return "", t
@@ -31,10 +29,9 @@ func (f *Follower) look(ctx context.Context) (commit string, t *trouble) {
 			f.running = commit
 		}
 		if t == nil || !f.overtaken(ctx, history) {
-			break
+			return commit, t
 		}
 	}
-	return commit, t
 }
 
 // overtaken says whether the project has had a revision since its history was read.

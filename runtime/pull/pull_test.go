@@ -312,14 +312,21 @@ func TestNodesThatFollowOneRepositoryDoNotFight(t *testing.T) {
 	require.Len(t, r.history(), 1)
 
 	r.commit(copyTo("overtaken"))
-	slow.meanwhile = func() {
-		commit = r.commit(copyTo("last"))
+	const races = 5
+	var race func()
+	race = func() { // each time with a commit that the slow one has not seen, and one more for it
+		commit = r.commit(copyTo(fmt.Sprint("won", len(r.history()))))
 		r.expectRunning(commit)
+		if len(r.history()) <= races {
+			r.commit(copyTo("overtaken"))
+			slow.meanwhile = race
+		}
 	}
+	slow.meanwhile = race
 	status := other.Poll(t.Context())
 	require.Empty(t, status.Problem)
 	require.Equal(t, commit, status.Commit)
 	r.expectRunning(commit)
-	require.Len(t, r.history(), 2)
+	require.Len(t, r.history(), 1+races)
 	require.NotContains(t, r.log.String(), `"level":"warn"`)
 }
