@@ -155,7 +155,7 @@ func TestJoiningTakesTheClustersToken(t *testing.T) {
 	t.Parallel()
 	a, stranger := foundCluster(t), foundCluster(t)
 	b := &member{newOperator(t, nil), "b", a.token}
-	join := append(onFreePorts, "--node", "b", "--join", a.clusterPort())
+	join := slices.Concat(onFreePorts, []string{"--node", "b", "--join", a.clusterPort()})
 	token := strings.TrimSpace(a.joinToken())
 	wrong := token[:len(token)-4] + strings.Map(func(r rune) rune { return map[bool]rune{true: '3', false: '2'}[r == '2'] }, token[len(token)-4:])
 	b.fails("joining needs WEIR_JOIN_TOKEN", join...)

@@ -66,7 +66,7 @@ func (t transport) Send(ctx context.Context, node string, c engine.Consignment, 
 		pipe.CloseWithError(err)
 	})
 	defer writing.Wait()
-	defer body.Close()
+	defer func() { _ = body.Close() }()
 	response, err := t.post(ctx, node, transferCall, body) //nolint:bodyclose // readAnswer does
 	if err == nil {
 		_, err = readAnswer[any](node, response)

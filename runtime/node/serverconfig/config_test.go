@@ -113,7 +113,7 @@ func TestMistakesAreShownWhereTheyAre(t *testing.T) {
 		require.Contains(t, reports[0].Summary+reports[0].Detail, want)
 		require.NotContains(t, reports[0].Text(false), "hunter2")
 	}
-	_, blocks, _ := strings.Cut(whole, `":7470"`)
+	_, blocks, _ := strings.Cut(whole, `"join.token"`)
 	_, reports := read(t, t.TempDir(), whole+blocks)
 	require.Len(t, reports, 4, "each repeated block")
 }
