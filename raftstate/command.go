@@ -24,6 +24,7 @@ type command struct {
 	MoveLeases    moveLeases     `json:"move_leases,omitempty"`
 	WriteLeased   *writeLeased   `json:"write_leased,omitempty"`
 	ResetLeased   *resetLeased   `json:"reset_leased,omitempty"`
+	SwapCache     *swapCache     `json:"swap_cache,omitempty"`
 	Restore       *restore       `json:"restore,omitempty"`
 	Sync          *nothing       `json:"sync,omitempty"`
 }
@@ -78,6 +79,8 @@ func (c *command) change() (change, commandKind) {
 		return c.WriteLeased, frequent
 	case c.ResetLeased != nil:
 		return c.ResetLeased, watched
+	case c.SwapCache != nil:
+		return c.SwapCache, frequent
 	case c.Restore != nil:
 		return c.Restore, watched
 	case c.Sync != nil:

@@ -5,7 +5,7 @@ import "errors"
 // refusalKinds names the errors that keep their identity in a snapshot and between nodes.
 var refusalKinds = map[string]error{
 	"stale": ErrStale, "no_revision": ErrNoRevision, "token_exists": ErrTokenExists, "no_token": ErrNoToken,
-	"node_exists": ErrNodeExists, "no_node": ErrNoNode, "fenced": ErrFenced,
+	"node_exists": ErrNodeExists, "no_node": ErrNoNode, "fenced": ErrFenced, "cache_conflict": ErrCacheConflict,
 }
 
 // Refusal is the error of a command that was committed and changed nothing.

@@ -33,6 +33,7 @@ type tables struct {
 	Fence     uint64                    `json:"fence"`
 	Leased    map[storedKey]leasedState `json:"leased"`
 	Proposers map[string]proposer       `json:"proposers"`
+	Caches    map[string]cacheTable     `json:"caches,omitempty"`
 }
 
 func newTables() tables {
@@ -40,6 +41,7 @@ func newTables() tables {
 		Projects: map[string]history{}, Stopped: map[string][]string{}, Tokens: map[string]Token{},
 		State: map[storedKey][]byte{}, Nodes: map[string]Node{}, Removed: map[string]bool{},
 		Leases: map[storedKey]Lease{}, Leased: map[storedKey]leasedState{}, Proposers: map[string]proposer{},
+		Caches: map[string]cacheTable{},
 	}
 }
 
@@ -50,6 +52,11 @@ func (t tables) clone() tables {
 	t.Leases, t.Leased, t.Proposers = maps.Clone(t.Leases), maps.Clone(t.Leased), maps.Clone(t.Proposers)
 	for key, state := range t.Leased {
 		t.Leased[key] = leasedState{maps.Clone(state.Entries), state.Writer}
+	}
+	t.Caches = maps.Clone(t.Caches)
+	for name, cache := range t.Caches {
+		cache.Entries = maps.Clone(cache.Entries)
+		t.Caches[name] = cache
 	}
 	return t
 }

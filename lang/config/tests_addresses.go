@@ -1,6 +1,8 @@
 package config
 
 import (
+	"encoding/json"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -141,6 +143,11 @@ func (t *testCompiler) reachedGraph(project string, reached map[*processor]bool,
 	for _, address := range sortedKeys(t.services) {
 		if s := t.services[address]; formats[address] && s.settings.spec.Role == schema.Format {
 			g.Services = append(g.Services, s.Service)
+		} else if formats[address] && s.settings.spec.KeptInTests != nil {
+			kept := *s.Service
+			kept.Properties = maps.Clone(kept.Properties)
+			maps.DeleteFunc(kept.Properties, func(name string, _ json.RawMessage) bool { return !slices.Contains(s.settings.spec.KeptInTests, name) })
+			g.Services = append(g.Services, &kept)
 		}
 	}
 	return g

@@ -233,6 +233,7 @@ func (d *decoder) secret(parts []any, into *Secret) error {
 }
 
 func (d *decoder) service(address graph.Address, into serviceHolder) error {
+	into.name()
 	if d.with.Service == nil {
 		return nil
 	}

@@ -87,6 +87,9 @@ type Spec struct {
 	// Every is a polled source's default for every.
 	Every time.Duration
 
+	// KeptInTests lets a Resource run in a flow's test, with only these of its properties.
+	KeptInTests []string
+
 	// NewConfig returns a pointer to a zero config struct.
 	NewConfig func() any
 }

@@ -23,17 +23,24 @@ type Secret struct {
 type Service[T any] struct {
 	// Instance is the running service. In validation it is zero.
 	Instance T
+	// Named says that the property is set, also in validation.
+	Named bool
 }
 
 // serviceHolder and orderedMap let reflection recognise the generic types.
 type (
-	serviceHolder interface{ hold(instance any) bool }
-	orderedMap    interface{ isMap() }
+	serviceHolder interface {
+		hold(instance any) bool
+		name()
+	}
+	orderedMap interface{ isMap() }
 )
 
 func (s *Service[T]) hold(instance any) (ok bool) {
 	s.Instance, ok = instance.(T)
 	return ok
 }
+
+func (s *Service[T]) name() { s.Named = true }
 
 func (*Map[T]) isMap() {}

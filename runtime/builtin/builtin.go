@@ -3,6 +3,7 @@ package builtin
 
 import (
 	"github.com/weir/weir/runtime/component"
+	"github.com/weir/weir/runtime/processors/cache"
 	"github.com/weir/weir/runtime/processors/codec"
 	"github.com/weir/weir/runtime/processors/debug"
 	"github.com/weir/weir/runtime/processors/file"
@@ -11,6 +12,7 @@ import (
 	jsoncontent "github.com/weir/weir/runtime/processors/json"
 	"github.com/weir/weir/runtime/processors/kafka"
 	"github.com/weir/weir/runtime/processors/merge"
+	"github.com/weir/weir/runtime/processors/pace"
 	"github.com/weir/weir/runtime/processors/route"
 	"github.com/weir/weir/runtime/processors/site"
 	"github.com/weir/weir/runtime/processors/split"
@@ -31,6 +33,12 @@ func Definitions() []component.Definition {
 		codec.HashDefinition(),
 		codec.IdentifyDefinition(),
 		codec.UnpackDefinition(),
+		cache.Definition(),
+		cache.DuplicateDefinition(),
+		cache.FetchDefinition(),
+		cache.NotifyDefinition(),
+		cache.PutDefinition(),
+		cache.WaitDefinition(),
 		csv.Definition(),
 		debug.GenerateDefinition(),
 		debug.LogDefinition(),
@@ -47,6 +55,9 @@ func Definitions() []component.Definition {
 		kafka.Definition(),
 		merge.ContentDefinition(),
 		merge.RecordDefinition(),
+		pace.DistributeDefinition(),
+		pace.MonitorDefinition(),
+		pace.RateDefinition(),
 		route.OnAttributeDefinition(),
 		route.RecordDefinition(),
 		site.ReceiveDefinition(),

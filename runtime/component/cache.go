@@ -3,9 +3,14 @@ package component
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/binary"
 	"encoding/hex"
+	"errors"
 	"fmt"
+	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/weir/weir/lang/expression"
 	"github.com/weir/weir/lang/value"
@@ -98,10 +103,30 @@ type CacheSession interface {
 	// or after a crash, and must recognise a value that it has written itself.
 	Update(c Cache, keys []string, change func(i int, old []byte) (value []byte, changed bool)) error
 	// Pin makes sure, if the cache is shared, that this same batch comes again after a crash,
-	// on this node and with the same ids.
-	Pin(c Cache) error
+	// on this node and with the same ids. The token is then the same too, and is no other batch's.
+	Pin(c Cache) (token string, err error)
 	// Watch returns the keys that others have changed since its last call, or all if any may
 	// have been. Work is called when there are more. A shared cache is looked at again each
 	// second, while FlowFiles are held.
 	Watch(c Cache) (keys []string, all bool)
+}
+
+// OwnCacheText is the StateText of a config whose state is a cache from Caches.Own.
+type OwnCacheText struct{}
+
+// ShowState puts the time of an entry's last write before its value.
+func (OwnCacheText) ShowState(stored []byte) (string, error) {
+	if len(stored) < 8 {
+		return "", errors.New("it is no entry of a cache")
+	}
+	written, text := time.Unix(0, int64(binary.BigEndian.Uint64(stored))).UTC(), string(stored[8:])
+	if !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl) {
+		text = hex.EncodeToString(stored[8:])
+	}
+	return written.Format(time.RFC3339) + " " + text, nil
+}
+
+// ParseState refuses every text.
+func (OwnCacheText) ParseState(string) ([]byte, error) {
+	return nil, errors.New("its entries can only be reset")
 }

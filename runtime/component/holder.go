@@ -40,8 +40,8 @@ type HolderSession interface {
 type Timer interface {
 	// Now is the same throughout a transaction. In a flow's test it jumps from alarm to alarm.
 	Now() time.Time
-	// Starting reports whether this is the first transaction since a restart, or since a
-	// change to the processor's chain.
+	// Starting reports whether this is the first transaction since a restart, a change to the
+	// processor's chain, or one that failed. What the Holder has in memory may then be wrong.
 	Starting() bool
 	// Flushing reports whether nothing more is expected: a single run is at its end, or the
 	// processor was removed and its queue is empty.

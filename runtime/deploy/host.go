@@ -88,6 +88,7 @@ func NewHost(store *repos.Store, member *raftstate.Member, node *cluster.Node, o
 	}
 	h := &Host{store: store, member: member, node: node, options: options, catalog: schema.NewCatalog(specs...), projects: map[string]*project{}}
 	h.life, h.end = context.WithCancel(context.Background())
+	h.options.ClusterCache = h.clusterCaches()
 	if node != nil {
 		h.options.Transport = transport{h}
 	}

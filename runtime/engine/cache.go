@@ -3,8 +3,8 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math/rand/v2"
+	"strconv"
 	"sync"
 	"time"
 
@@ -17,7 +17,7 @@ import (
 const (
 	// One swap of a shared cache ends at so many keys, or bytes.
 	swapKeys  = 1024
-	swapBytes = 512 << 10
+	swapBytes = 128 << 10
 	// swapAttempts is how often a swap may meet another writer's before the transaction gives up for now.
 	swapAttempts = 30
 	// sharedPollPeriod is how often a shared cache is looked at for a Holder that watches it.
@@ -122,9 +122,8 @@ func (s *holderSession) Update(c component.Cache, keys []string, change func(int
 }
 
 func updateShared(ctx context.Context, c component.SharedCache, keys []string, change func(int, []byte) ([]byte, bool)) error {
-	for first, conflicts := 0, 0; first < len(keys); {
-		// Fewer keys are less likely to meet another writer's.
-		some := keys[first:min(len(keys), first+max(1, swapKeys>>conflicts))]
+	for first, width, conflicts := 0, swapKeys, 0; first < len(keys); {
+		some := keys[first:min(len(keys), first+width)]
 		values, err := c.Get(ctx, some)
 		if err != nil {
 			return err
@@ -137,10 +136,11 @@ func updateShared(ctx context.Context, c component.SharedCache, keys []string, c
 			}
 		}
 		if swapped {
-			first, conflicts = first+covered, 0
+			first, width, conflicts = first+covered, min(2*covered, swapKeys), 0
 		} else if conflicts++; conflicts == swapAttempts {
 			return component.Unavailable(errors.New("other writers keep changing the same keys of the cache"))
 		} else {
+			width = max(1, width/2) // fewer keys are less likely to meet another writer's
 			time.Sleep(rand.N(time.Duration(conflicts) * time.Millisecond))
 		}
 	}
@@ -170,14 +170,11 @@ func planSwaps(keys []string, values [][]byte, change func(int, []byte) ([]byte,
 	return swaps, covered
 }
 
-func (s *holderSession) Pin(c component.Cache) error {
-	if _, shared := s.resolve(c); shared == nil || len(s.batch.pages) == 0 || s.batch.intent != nil {
-		return nil
+func (s *holderSession) Pin(c component.Cache) (token string, err error) {
+	if _, shared := s.resolve(c); shared != nil && len(s.batch.pages) > 0 && s.batch.intent == nil {
+		err = s.consumer.saveIntent(s.batch, strconv.AppendUint(nil, rand.Uint64(), 36))
 	}
-	if err := s.consumer.saveIntent(s.batch, nil); err != nil {
-		return stored.Classify(fmt.Errorf("cannot pin the batch: %w", err))
-	}
-	return nil
+	return string(s.batch.intent), stored.Classify(err)
 }
 
 func (s *holderSession) Watch(c component.Cache) (keys []string, all bool) {

@@ -128,7 +128,7 @@ func (e *Engine) clock() time.Time {
 
 // finishHolders ends a single run: each time that nothing can move, it lets one Holder give up what it has.
 func (e *Engine) finishHolders(ctx context.Context) {
-	for ctx.Err() == nil && (e.skipToAlarm(ctx, true) || e.flushFirstHolder(ctx) || e.skipToAlarm(ctx, false)) {
+	for ctx.Err() == nil && !e.options.MoreToCome && (e.skipToAlarm(ctx, true) || e.flushFirstHolder(ctx) || e.skipToAlarm(ctx, false)) {
 	}
 }
 
@@ -184,7 +184,7 @@ func (e *Engine) skipToAlarm(ctx context.Context, onlyWhilePacing bool) bool {
 // Now and the rest of this file are component.Timer.
 func (s *holderSession) Now() time.Time { return s.now }
 
-func (s *holderSession) Starting() bool { return !s.depot.started }
+func (s *holderSession) Starting() bool { return s.starting }
 
 func (s *holderSession) Flushing() bool {
 	return s.depot.flushing.Load() || s.stage.fate == graph.Drain && s.stage.inbound.ready().Pages == 0

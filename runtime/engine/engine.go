@@ -50,6 +50,8 @@ type Options struct {
 	// SkipWaits, beside Once, stops the clock of Holders and caches. Whenever nothing can
 	// move, it jumps to the next alarm.
 	SkipWaits bool
+	// MoreToCome, beside Once, leaves what Holders have for a later run.
+	MoreToCome bool
 	// Still builds and runs nothing, for a caller that only looks after queues and state.
 	Still bool
 	// NoFusion gives every processor its queue. The results are the same, only slower.

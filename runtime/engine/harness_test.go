@@ -36,6 +36,8 @@ type rig struct {
 	files    vfs.FS
 	noFusion bool
 	extra    []component.Definition
+	// replaced takes the place of the built-in components of the same types.
+	replaced []component.Definition
 	// answer decides what a sink does with a FlowFile. Nil takes them all.
 	answer func(sink string, f *component.FlowFile) error
 
@@ -152,7 +154,10 @@ func textOf(f *component.FlowFile) string {
 var successAndFailure = []schema.Relationship{{Name: schema.Success}, {Name: schema.Failure}}
 
 func (r *rig) definitions() []component.Definition {
-	return slices.Concat(builtin.Definitions(), r.extra, []component.Definition{
+	kept := slices.DeleteFunc(builtin.Definitions(), func(d component.Definition) bool {
+		return slices.ContainsFunc(r.replaced, func(other component.Definition) bool { return other.Spec.Type == d.Spec.Type })
+	})
+	return slices.Concat(kept, r.replaced, r.extra, []component.Definition{
 		component.Define(schema.Spec{Type: "feed", Role: schema.Source, Every: time.Second, Relationships: successAndFailure},
 			func(*struct{}, component.Setup) (component.Poller, error) { return r, nil }),
 		component.Define(schema.Spec{Type: "door", Role: schema.Source, Listens: true, Relationships: successAndFailure[:1]},

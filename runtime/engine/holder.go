@@ -22,8 +22,8 @@ type holderSession struct {
 	depot    *depot
 	batch    *batch
 
-	now, alarm        time.Time
-	pacing, holdsBack bool
+	now, alarm                  time.Time
+	starting, pacing, holdsBack bool
 	// unsettled counts the FlowFiles that the Holder has in hand.
 	unsettled int
 	passed    int64
@@ -49,7 +49,7 @@ func (s *holderSession) load() (err error) {
 	if alarm := d.alarm.Load(); !d.started || alarm != 0 && s.now.Sub(time.Unix(0, alarm)) > stallThreshold {
 		d.workingFrom = s.now
 	}
-	if d.bins == nil {
+	if s.starting = d.bins == nil; s.starting {
 		d.bins, err = loadBins(s.stage.inbound.binned)
 	}
 	s.bins = d.bins

@@ -75,7 +75,11 @@ func newRig(test *config.Test, definitions []component.Definition) *rig {
 			r.definitions, specs[spec.Type] = append(r.definitions, definition), spec
 		case schema.Destination:
 			specs[spec.Type] = spec
-		case schema.Source, schema.Resource:
+		case schema.Resource:
+			if spec.KeptInTests != nil {
+				r.definitions = append(r.definitions, definition)
+			}
+		case schema.Source:
 		}
 	}
 	for _, p := range test.Graph.Processors {
@@ -88,8 +92,16 @@ func newRig(test *config.Test, definitions []component.Definition) *rig {
 		r.add(*p, specs[p.Type])
 	}
 	r.unlooped = r.findUnlooped()
-	r.script = newScript(test.Given, r.entries)
+	r.script = newScript(test.Given, r.entries, r.sharesState())
 	return r
+}
+
+// sharesState reports whether what is given at one place can change what becomes of that at
+// another, through a service such as a cache.
+func (r *rig) sharesState() bool {
+	return slices.ContainsFunc(r.definitions, func(d component.Definition) bool {
+		return d.Spec.KeptInTests != nil && slices.ContainsFunc(r.graph.Services, func(s *graph.Service) bool { return s.Type == d.Spec.Type })
+	})
 }
 
 // buildFormats gives the judge the flow's formats, to read and write with.
@@ -186,18 +198,18 @@ func (r *rig) run(ctx context.Context) (err error) {
 	}
 	defer func() { err = errors.Join(err, store.Close()) }()
 	for {
-		before := r.moves
-		waiting, err := r.runOnce(ctx, store)
-		if err = errors.Join(err, context.Cause(r.aborted), context.Cause(ctx)); err != nil || !waiting || r.moves == before {
+		before, moreToCome := r.moves, r.script.nextAct()
+		waiting, err := r.runOnce(ctx, store, moreToCome)
+		if err = errors.Join(err, context.Cause(r.aborted), context.Cause(ctx)); err != nil || !moreToCome && (!waiting || r.moves == before) {
 			return err
 		}
 		time.Sleep(loopPause)
 	}
 }
 
-func (r *rig) runOnce(ctx context.Context, store *repos.Store) (waiting bool, err error) {
+func (r *rig) runOnce(ctx context.Context, store *repos.Store, moreToCome bool) (waiting bool, err error) {
 	options := engine.Options{
-		Definitions: r.definitions, Log: zerolog.Nop(), Once: true, SkipWaits: true, Now: r.clock(),
+		Definitions: r.definitions, Log: zerolog.Nop(), Once: true, SkipWaits: true, MoreToCome: moreToCome, Now: r.clock(),
 		Secret: func(reference string) (string, error) {
 			return "", fmt.Errorf("a test does not resolve the secret %s; give the value in the test's parameters", reference)
 		},

@@ -14,7 +14,8 @@ import (
 // script makes the sources take turns, so that data enters in the order of the given blocks.
 type script struct {
 	mu sync.Mutex
-	// turns holds what each source still has to emit.
+	// acts holds the turns of the engine's later runs, and turns what each source has to emit in this one.
+	acts  []map[graph.Address][]*turn
 	turns map[graph.Address][]*turn
 }
 
@@ -25,17 +26,30 @@ type turn struct {
 	after, done chan struct{}
 }
 
-func newScript(all []config.Given, entries map[graph.Address]graph.Address) *script {
-	s, last := &script{turns: map[graph.Address][]*turn{}}, &turn{done: make(chan struct{})}
+// newScript gives each turn a run of its own if oneByOne is set, so that it is over before the next begins.
+func newScript(all []config.Given, entries map[graph.Address]graph.Address, oneByOne bool) *script {
+	s, last := &script{}, &turn{done: make(chan struct{})}
 	close(last.done)
 	for i, g := range all {
 		if i == 0 || g.Processor != all[i-1].Processor {
 			last = &turn{after: last.done, done: make(chan struct{})}
-			s.turns[entries[g.Processor]] = append(s.turns[entries[g.Processor]], last)
+			if i == 0 || oneByOne {
+				s.acts = append(s.acts, map[graph.Address][]*turn{})
+			}
+			act := s.acts[len(s.acts)-1]
+			act[entries[g.Processor]] = append(act[entries[g.Processor]], last)
 		}
 		last.given = append(last.given, g)
 	}
 	return s
+}
+
+// nextAct comes before each run of the engine.
+func (s *script) nextAct() (moreToCome bool) {
+	if len(s.acts) > 0 {
+		s.turns, s.acts = s.acts[0], s.acts[1:]
+	}
+	return len(s.acts) > 0
 }
 
 func (s *script) take(source graph.Address) []*turn {
