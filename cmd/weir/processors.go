@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -98,8 +99,14 @@ func notesOnParked(p engine.Parked, h hints) (n notes) {
 	kept.add(p.Queued.Count > 0, "%s", counted(p.Queued.Count, "queued FlowFile"))
 	kept.add(p.DeadLetters.Count > 0, "%s", counted(p.DeadLetters.Count, "dead letter"))
 	kept.add(p.State, "its state")
-	n.add(true, "It is no longer defined in project %s, and keeps %s until a processor has that address again.",
-		p.Project, strings.Join(kept, " and "))
+	until := " until a processor has that address again"
+	if graph.ID(p.Address).FirstAddress() != graph.Address(p.Address) {
+		until = "; it goes by its id, as another processor has its address"
+	}
+	if p.OtherProject {
+		h = slices.Concat(h, hints{"--project", p.Project})
+	}
+	n.add(true, "It is no longer defined in project %s, and keeps %s%s.", p.Project, strings.Join(kept, " and "), until)
 	for _, held := range []struct {
 		count      int64
 		what, flag string

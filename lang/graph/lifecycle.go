@@ -31,6 +31,14 @@ func (id ID) FirstAddress() Address {
 	return Address(id)
 }
 
+// Name spells the id so that it cannot be taken for an address.
+func (id ID) Name() Address {
+	if id.FirstAddress() == Address(id) {
+		return Address(id + "#1")
+	}
+	return Address(id)
+}
+
 // ID returns the processor's id.
 func (p *Processor) ID() ID { return cmp.Or(p.AssignedID, ID(p.Address)) }
 
@@ -106,4 +114,30 @@ func (g *Graph) AddressOf(id ID) Address {
 		return g.Processors[at].Address
 	}
 	return id.FirstAddress()
+}
+
+// Names returns a function that says what people call a processor: its address, or the last
+// that it had. If another has that address too, one that is no longer defined goes by ID.Name.
+func (g *Graph) Names() func(ID) Address {
+	defined, retired, users := map[ID]Address{}, map[ID]Address{}, map[Address]int{}
+	for _, p := range g.Processors {
+		defined[p.ID()] = p.Address
+		users[p.Address]++
+	}
+	for _, r := range g.Retired {
+		retired[r.ID] = r.Address
+		users[r.Address]++
+	}
+	return func(id ID) Address {
+		if address, found := defined[id]; found {
+			return address
+		}
+		switch address, found := retired[id]; {
+		case found && users[address] == 1:
+			return address
+		case !found && users[id.FirstAddress()] == 0:
+			return id.FirstAddress()
+		}
+		return id.Name()
+	}
 }

@@ -70,7 +70,7 @@ func switchable(g *graph.Graph, address graph.Address) (ids []string, addresses 
 		}
 	}
 	for _, r := range g.Retired {
-		if address.Contains(r.Address) && r.Fate == graph.Drain {
+		if (address.Contains(r.Address) || address == r.ID.Name()) && r.Fate == graph.Drain {
 			ids, addresses = append(ids, string(r.ID)), append(addresses, r.Address)
 		}
 	}

@@ -51,19 +51,23 @@ type located struct {
 	spec    *schema.Spec
 }
 
-// locate finds a processor by its address. A parked one that shares its address with
-// another can be named by its id.
+// locate finds a processor by the name that graph.Graph.Names gives it.
 func (e *Engine) locate(address graph.Address) (located, error) {
 	l := e.layout.Load()
 	var known []string
 	for _, s := range l.stages {
 		if s.fate == "" && s.Address == address {
 			return located{e.newHandler(s.resident, address), s, s.spec}, nil
+		} else if s.fate == "" {
+			known = append(known, string(s.Address))
 		}
-		known = append(known, string(s.Address))
 	}
+	nameOf := l.Graph.Names()
 	for _, r := range e.undefined(l.Graph) {
-		if l.Graph.AddressOf(r.id) != address && r.id != graph.ID(address) || r.holding(e.store) == (plan.Holding{}) {
+		if r.holding(e.store) == (plan.Holding{}) {
+			continue
+		} else if nameOf(r.id) != address && r.id.Name() != address {
+			known = append(known, string(nameOf(r.id)))
 			continue
 		}
 		found := located{handler: e.newHandler(r, address)}

@@ -4,10 +4,12 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/weir/weir/lang/graph"
 	"github.com/weir/weir/lang/plan"
 	"github.com/weir/weir/repos"
+	"github.com/weir/weir/runtime/engine/stored"
 )
 
 // Holdings returns what the store keeps for each of the project's processors that holds anything.
@@ -54,7 +56,7 @@ func (e *Engine) undefined(g *graph.Graph) []*resident {
 
 // parked leaves out the queues that are being emptied.
 func (e *Engine) parked(l *layout) (all []Parked) {
-	emptying := map[graph.ID]bool{}
+	emptying, nameOf := map[graph.ID]bool{}, l.Graph.Names()
 	for _, s := range l.stages {
 		emptying[s.id] = true
 	}
@@ -63,7 +65,7 @@ func (e *Engine) parked(l *layout) (all []Parked) {
 		if held.Queued.Count += l.backlog(r).Waiting(); emptying[r.id] {
 			held.Queued = Amount{}
 		}
-		all = appendParked(all, e.project, l.Graph.AddressOf(r.id), held)
+		all = appendParked(all, e.project, nameOf(r.id), held)
 	}
 	return all
 }
@@ -72,11 +74,24 @@ func (e *Engine) parked(l *layout) (all []Parked) {
 func (e *Engine) ParkedBeside() (all []Parked) {
 	residents := storedResidents(e.store, func(project string) bool { return project != e.project })
 	for _, project := range slices.Sorted(maps.Keys(residents)) {
+		nameOf := sync.OnceValue(func() func(graph.ID) graph.Address { return e.lastGraphOf(project).Names() })
 		for _, r := range sortedResidents(residents[project]) {
-			all = appendParked(all, project, r.id.FirstAddress(), r.heldData())
+			if held := r.heldData(); held != (plan.Holding{}) {
+				all = appendParked(all, project, nameOf()(r.id), held)
+				all[len(all)-1].OtherProject = true
+			}
 		}
 	}
 	return all
+}
+
+// lastGraphOf is empty for a project without a revision that can be read.
+func (e *Engine) lastGraphOf(project string) *graph.Graph {
+	revisions, _ := stored.Revisions(e.store)
+	if g, err := graph.Decode(revisions[project].Graph); err == nil {
+		return g
+	}
+	return &graph.Graph{}
 }
 
 func appendParked(all []Parked, project string, address graph.Address, held plan.Holding) []Parked {

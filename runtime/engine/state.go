@@ -73,7 +73,7 @@ func (e *Engine) changeState(address graph.Address, change func(located) error) 
 }
 
 func (h handler) deleteState(keys []string) (deleted int, err error) {
-	tx, state := h.engine.store.Begin(), ownState{h.runner}
+	tx, state := h.engine.store.Begin(), ownState(h)
 	remove := func(key string, _ []byte) error {
 		tx.SetState(h.stage.owner, stateOwn+key, nil)
 		deleted++

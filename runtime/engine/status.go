@@ -64,6 +64,8 @@ type Parked struct {
 	Queued      Amount `json:"queued"`
 	DeadLetters Amount `json:"dead_letters"`
 	State       bool   `json:"state,omitempty"`
+	// OtherProject marks what weir run finds in its data directory, of a project that it does not run.
+	OtherProject bool `json:"other_project,omitempty"`
 }
 
 // Status is a snapshot of the engine.
@@ -78,8 +80,10 @@ type Status struct {
 func (e *Engine) Status() Status {
 	l := e.layout.Load()
 	status := Status{Processors: []ProcessorStatus{}, Parked: e.parked(l), Bulletins: e.board.list()}
+	nameOf := l.Graph.Names()
 	for _, s := range l.stages {
 		p := s.status()
+		p.Address = nameOf(s.id)
 		p.addBackend(l.backendStatus(s.resident))
 		if s.lease != nil {
 			p.Node = l.Placement.Self

@@ -30,7 +30,7 @@ import (
 type inspection struct {
 	store        *repos.Store
 	segmentSizes map[uint64]int64
-	graphs       map[string]*graph.Graph
+	names        map[string]func(graph.ID) graph.Address
 	export       *exporter // nil if nothing is exported
 
 	mu     sync.Mutex // guards the report's damage, which the store's log adds to
@@ -105,10 +105,10 @@ func (x *inspection) run(dir, exportTo string) (err error) {
 // loadGraphs reads the revisions that say which address each processor has now.
 func (x *inspection) loadGraphs() error {
 	revisions, err := stored.Revisions(x.store)
-	x.graphs = map[string]*graph.Graph{}
+	x.names = map[string]func(graph.ID) graph.Address{}
 	for project, r := range revisions {
 		if g, err := graph.Decode(r.Graph); err == nil {
-			x.graphs[project] = g
+			x.names[project] = g.Names()
 		} else {
 			x.note(Damage{Project: project, Message: err.Error()})
 		}
@@ -118,8 +118,11 @@ func (x *inspection) loadGraphs() error {
 
 func (x *inspection) place(ownerName string) *Processor {
 	project, id, _ := engine.SplitOwnerName(ownerName)
-	g := cmp.Or(x.graphs[project], &graph.Graph{})
-	return &Processor{Project: project, Address: string(g.AddressOf(id))}
+	address := id.FirstAddress()
+	if nameOf := x.names[project]; nameOf != nil {
+		address = nameOf(id)
+	}
+	return &Processor{Project: project, Address: string(address)}
 }
 
 func (x *inspection) checkProcessor(p *Processor, owner flowfile.Owner, queues []*flowfile.Queue) error {
