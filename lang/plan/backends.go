@@ -54,8 +54,7 @@ func (m *planner) followBackends() {
 		h, wasFormer := m.byID[q.ID], i < len(m.old.Former)
 		switch removal := m.removals[q.Backend]; {
 		case h == nil:
-		case h.successor != nil && h.successor.Queue.Backend == q.Backend:
-			m.warnOfMovedQueue(h, q)
+		case h.successor != nil && m.keepsQueue(h, q):
 		case removal != nil && removal.Fate == graph.Discard:
 			m.warnf(h.address, "Its queue in %s is no longer read. Whatever waits there stays there.", q.Backend)
 		case wasFormer && h.holding.Backlog.Former == Empty && len(m.running.Silent) == 0:
@@ -88,13 +87,19 @@ func (m *planner) nameQueues(earlier []*graph.FormerQueue) {
 	}
 }
 
-// warnOfMovedQueue cannot do more, as other brokers may be other ways to the same topic.
-func (m *planner) warnOfMovedQueue(h *holder, q *graph.FormerQueue) {
-	old, next := m.describeService(q.Services[len(q.Services)-1]), m.describeService(m.next.services[q.Backend])
-	if changed := staleState(ownEdits(old, next), next.spec); len(changed) > 0 {
-		m.warnf(h.successor.Address, "With a change to %s of %s, its queue may become another topic, and what waits in the old one would stay unread (now: %s). "+
-			"To move a queue, name a new service as its backend.", series(changed), q.Backend, h.holding.Queued.words(queuedNoun))
+// keepsQueue follows a service that is renamed. Of one that is edited it can only warn, as other
+// brokers may be other ways to the same topic.
+func (m *planner) keepsQueue(h *holder, q *graph.FormerQueue) bool {
+	next := m.describeService(m.next.services[h.successor.Queue.Backend])
+	if next.spec == nil {
+		return false
 	}
+	changed := staleState(ownEdits(m.describeService(q.Services[len(q.Services)-1]), next), next.spec)
+	if len(changed) > 0 && next.address == q.Backend {
+		m.warnf(h.successor.Address, "With a change to %s of %s, its queue may become another topic, and what waits in the old one would stay unread. "+
+			"To move a queue, name a new service as its backend.", series(changed), q.Backend)
+	}
+	return len(changed) == 0 || next.address == q.Backend
 }
 
 func (m *planner) checkBackends() {

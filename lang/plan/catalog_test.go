@@ -62,6 +62,10 @@ func (c *csvConfig) OutputFields(value.Schema) value.Schema {
 	return out
 }
 
+type kafkaConfig struct {
+	Brokers string `weir:"brokers" cursor:"true"`
+}
+
 type dbConfig struct {
 	URL      schema.Secret       `weir:"url,required" literal:"url"`
 	Fallback schema.Service[any] `weir:"fallback" service:"db"`
@@ -91,5 +95,6 @@ var catalog = schema.NewCatalog(
 	specOf[tagConfig](schema.Spec{Type: "tag", Role: schema.Transform}, "success", "failure"),
 	specOf[csvConfig](schema.Spec{Type: "csv", Role: schema.Format}),
 	specOf[struct{}](schema.Spec{Type: "jsonl", Role: schema.Format}),
+	specOf[kafkaConfig](schema.Spec{Type: "kafka", Role: schema.Resource}),
 	specOf[dbConfig](schema.Spec{Type: "db", Role: schema.Resource}),
 )

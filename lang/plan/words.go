@@ -31,6 +31,9 @@ func (h Holding) words() string {
 	if h.Queued.Count > 0 {
 		held = append(held, h.Queued.words(queuedNoun))
 	}
+	if waiting := h.Backlog.Waiting(); waiting > 0 && len(held) > 0 { // whose size is not known
+		held[0] += ", with " + humanize.Comma(waiting) + " of them in Kafka and not in that size"
+	}
 	if h.DeadLetters.Count > 0 {
 		held = append(held, h.DeadLetters.words(deadLetterNoun))
 	}

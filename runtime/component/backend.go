@@ -19,17 +19,27 @@ type Backend interface {
 type BackedQueue interface {
 	// URL names the queue to people.
 	URL() string
-	// Open makes the queue if it is missing, and returns the bytes that a message may have.
-	// It comes before the other calls, and again after an error.
-	Open(ctx context.Context) (limit int, err error)
+	// Open makes the queue if it is missing. It comes before the other calls, and again after an error.
+	Open(ctx context.Context) (Opened, error)
 	// Publish returns nil once all the messages are safe.
 	Publish(ctx context.Context, messages [][]byte) error
-	// Count returns how many messages no node has finished.
-	Count(ctx context.Context) (int64, error)
+	// Count returns how many messages are not committed, and each partition's first of those.
+	Count(ctx context.Context) (int64, Offsets, error)
 	// Subscribe takes a share of the partitions. Member is the same after a node's restart.
 	Subscribe(member string, ledger Ledger) (Subscription, error)
 	Close()
 }
+
+// Opened is what a backend says of a queue.
+type Opened struct {
+	// Limit is the bytes that a message may have.
+	Limit int
+	// Generation differs for a queue that was made anew, whose offsets mean other messages.
+	Generation string
+}
+
+// Offsets has one for each of some partitions.
+type Offsets map[int32]int64
 
 // Subscription is a node's share of a queue. After an error it is closed, and another is made.
 type Subscription interface {
@@ -37,8 +47,6 @@ type Subscription interface {
 	Fetch(ctx context.Context, limit int, store func([]Run) error) error
 	// Commit tells the other nodes how far the ledger has finished.
 	Commit(ctx context.Context) error
-	// Taken counts the messages of its share that are fetched, and not committed.
-	Taken() int64
 	// CaughtUp reports whether it has its share, and has fetched all of it.
 	CaughtUp(ctx context.Context) (bool, error)
 	// Close commits, if it can do so quickly. Unless it leaves, the share waits a while for its member.
@@ -47,19 +55,18 @@ type Subscription interface {
 
 // Run is messages that follow each other in a partition: those from one offset, and before another.
 type Run struct {
-	// Partition is never used again for other messages, even if the queue is made anew.
-	Partition string
+	Partition int32
 	From, To  int64
 	Messages  [][]byte
 }
 
 // Ledger is what a node has stored of a queue. It is safe for concurrent use.
 type Ledger interface {
-	// Progress goes on from a committed offset, and returns the first offset that the node
-	// has not finished, and the first that it does not have.
-	Progress(partition string, committed int64) (finished, stored int64, err error)
-	// Forget is for a partition whose offsets have come to mean other messages.
-	Forget(partition string) error
+	// Progress goes on from committed offsets, and returns the first that the node has not
+	// finished, and the first that it does not have.
+	Progress(committed Offsets) (finished, stored Offsets, err error)
+	// Forget is for a partition that has lost its end.
+	Forget(partition int32) error
 	// Lost reports messages that went before anybody had read them.
 	Lost(what error)
 }

@@ -23,6 +23,7 @@ type fetcher struct {
 	*backing
 	// share is nil while it is not subscribed, and always for one that only counts.
 	share    component.Subscription
+	ledger   ledger
 	lastLook time.Time
 }
 
@@ -44,15 +45,22 @@ func (f *fetcher) run() {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	_ = f.look(ctx) // whoever comes next goes on from the last commit
-	f.share.Close(f.isHalted() || f.share.Taken() == 0)
+	f.share.Close(f.isHalted() || f.known().Taken == 0)
 }
 
-func (f *fetcher) step() (err error) {
-	if _, err := f.queue.Open(f.working); err != nil {
+func (f *fetcher) step() error {
+	opened, err := f.queue.Open(f.working)
+	if err != nil {
 		return err
 	}
+	if now := (ledger{f.backing, opened.Generation}); now != f.ledger {
+		if err := now.noteGeneration(); err != nil {
+			return err
+		}
+		f.ledger = now
+	}
 	if f.share == nil && f.job != counting && f.intake.Err() == nil {
-		if f.share, err = f.queue.Subscribe(fmt.Sprintf("%016x-%s", f.engine.store.ID(), f.service.recipe.Name), ledger{f.backing}); err != nil {
+		if f.share, err = f.queue.Subscribe(fmt.Sprintf("%016x-%s", f.engine.store.ID(), f.service.recipe.Name), f.ledger); err != nil {
 			return err
 		}
 	}
@@ -77,29 +85,36 @@ func (f *fetcher) step() (err error) {
 	return f.share.Fetch(ctx, f.room(), f.store)
 }
 
-func (f *fetcher) nextLook() time.Time {
+func (f *fetcher) known() Backlog {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.backlog.Messages+f.backlog.Taken == 0 && !f.engine.options.Once {
+	return f.backlog
+}
+
+func (f *fetcher) nextLook() time.Time {
+	if f.known() == (Backlog{}) && !f.engine.options.Once {
 		return f.lastLook.Add(idleLookPeriod)
 	}
 	return f.lastLook.Add(busyLookPeriod)
 }
 
 // look commits what is finished, and counts what is not.
-func (f *fetcher) look(ctx context.Context) (err error) {
-	var backlog Backlog
+func (f *fetcher) look(ctx context.Context) error {
 	if f.share != nil {
 		if err := f.share.Commit(ctx); err != nil {
 			return err
 		}
-		backlog.Taken = f.share.Taken()
 	}
-	if backlog.Messages, err = f.queue.Count(ctx); err != nil {
+	messages, committed, err := f.queue.Count(ctx)
+	if err != nil {
+		return err
+	}
+	taken, err := f.ledger.taken(committed)
+	if err != nil {
 		return err
 	}
 	f.mu.Lock()
-	f.backlog, f.measured, f.lastLook = backlog, true, time.Now()
+	f.backlog, f.measured, f.lastLook = Backlog{Messages: messages, Taken: taken}, true, time.Now()
 	f.mu.Unlock()
 	if f.former {
 		f.engine.noteFormer(f.resident)
@@ -122,7 +137,7 @@ func (f *fetcher) store(runs []component.Run) error {
 	t, count := f.begin(), 0
 	for _, run := range runs {
 		hold := t.newID().Sequence
-		receipt{hold: hold, owner: f.resident.owner, partition: run.Partition, from: run.From, to: run.To}.put(t.tx)
+		receipt{hold: hold, owner: f.resident.owner, generation: f.ledger.generation, partition: run.Partition, from: run.From, to: run.To}.put(t.tx)
 		if !f.holds || f.job == restoring {
 			hold = 0
 		}
@@ -131,7 +146,7 @@ func (f *fetcher) store(runs []component.Run) error {
 		for i, message := range run.Messages {
 			file, err := stored.DecodeMessage(message, t.keeper)
 			if errors.Is(err, stored.ErrNotMessage) {
-				f.buryUnreadable(t, message, hold, fmt.Errorf("%w: %s, offset %d of %s", err, f.queue.URL(), run.To-int64(len(run.Messages)-i), run.Partition))
+				f.buryUnreadable(t, message, hold, fmt.Errorf("%w: %s, offset %d of partition %d", err, f.queue.URL(), run.To-int64(len(run.Messages)-i), run.Partition))
 				continue
 			} else if !t.check(err) {
 				break

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/weir/weir/repos"
@@ -20,12 +21,13 @@ import (
 //
 // Receipts are in the state of owner 0, where a hold alone finds them:
 //
-//	"receipt/" hold -> owner from to partition
+//	"receipt/" hold -> owner partition from to generation
 type receipt struct {
-	hold      uint64
-	owner     flowfile.Owner
-	partition string
-	from, to  int64
+	hold       uint64
+	owner      flowfile.Owner
+	generation string
+	partition  int32
+	from, to   int64
 }
 
 const receiptPrefix = "receipt/"
@@ -35,67 +37,89 @@ func receiptKey(hold uint64) string {
 }
 
 func (r receipt) put(tx *repos.Tx) {
-	tx.SetState(0, receiptKey(r.hold), append(wire.AppendUint(wire.AppendUint(wire.AppendUint(nil, r.owner), r.from), r.to), r.partition...))
+	value := wire.AppendUint(wire.AppendUint(nil, r.owner), int(r.partition))
+	tx.SetState(0, receiptKey(r.hold), append(wire.AppendUint(wire.AppendUint(value, r.from), r.to), r.generation...))
 }
 
 func (r receipt) remove(tx *repos.Tx) { tx.SetState(0, receiptKey(r.hold), nil) }
 
 func decodeReceipt(key string, value []byte) (receipt, error) {
 	in := wire.Reader{Rest: value}
-	r := receipt{hold: binary.BigEndian.Uint64([]byte(key[len(receiptPrefix):])), owner: flowfile.Owner(in.Uint()), from: in.Size(), to: in.Size()}
-	r.partition = string(in.Rest)
+	r := receipt{hold: binary.BigEndian.Uint64([]byte(key[len(receiptPrefix):])), owner: flowfile.Owner(in.Uint())}
+	r.partition, r.from, r.to = int32(in.Uint()), in.Size(), in.Size()
+	r.generation = string(in.Rest)
 	return r, in.Err("a receipt")
 }
 
 // ledger is a component.Ledger.
-type ledger struct{ *backing }
+type ledger struct {
+	*backing
+	generation string
+}
 
-func (l ledger) receipts(partition string) (all []receipt, err error) {
+// receipts come by partition, and then by offset.
+func (l ledger) receipts() (all []receipt, err error) {
 	err = l.engine.store.ScanState(0, receiptPrefix, func(key string, value []byte) error {
 		r, err := decodeReceipt(key, value)
-		if r.owner == l.resident.owner && r.partition == partition {
+		if r.owner == l.resident.owner && r.generation == l.generation {
 			all = append(all, r)
 		}
 		return err
 	})
-	slices.SortFunc(all, func(a, b receipt) int { return cmp.Compare(a.from, b.from) })
+	slices.SortFunc(all, func(a, b receipt) int {
+		return cmp.Or(cmp.Compare(a.partition, b.partition), cmp.Compare(a.from, b.from))
+	})
 	return all, err
 }
 
+// advance takes an offset past a receipt, unless there is a gap before that.
+func advance(offsets component.Offsets, r receipt) (by int64) {
+	if at, known := offsets[r.partition]; known && r.from <= at && at < r.to {
+		offsets[r.partition], by = r.to, r.to-at
+	}
+	return by
+}
+
+// taken counts the messages that the node has stored, from the committed offsets on.
+func (l ledger) taken(committed component.Offsets) (count int64, err error) {
+	receipts, err := l.receipts()
+	for _, r := range receipts {
+		count += advance(committed, r)
+	}
+	return count, err
+}
+
 // Progress also deletes the receipts that are committed, and joins finished neighbours. So
-// there are no more of them than the queues hold, however long one FlowFile holds the offset.
-func (l ledger) Progress(partition string, committed int64) (finished, stored int64, err error) {
+// their number follows what the queues hold, however long one FlowFile holds an offset.
+func (l ledger) Progress(committed component.Offsets) (finished, stored component.Offsets, err error) {
 	l.resident.receiving.Lock()
 	defer l.resident.receiving.Unlock()
-	receipts, err := l.receipts(partition)
+	receipts, err := l.receipts()
 	if err != nil {
-		return 0, 0, err
+		return nil, nil, err
 	}
 	tx := l.engine.store.Begin()
-	finished, stored = committed, committed
+	finished, stored = maps.Clone(committed), maps.Clone(committed)
 	var lastFinished *receipt
 	for _, r := range receipts {
 		held, lost, err := l.follow(tx, r)
 		switch {
 		case err != nil:
 			tx.Abort()
-			return 0, 0, err
-		case lost || r.to <= committed:
+			return nil, nil, err
+		case lost || r.to <= committed[r.partition]:
 			r.remove(tx)
 			continue
 		case held:
-		case lastFinished != nil && r.from <= lastFinished.to:
+		case lastFinished != nil && lastFinished.partition == r.partition && r.from <= lastFinished.to:
 			lastFinished.to = max(lastFinished.to, r.to)
 			lastFinished.put(tx)
 			r.remove(tx)
 		default:
 			lastFinished = &r
 		}
-		if r.from <= stored {
-			stored = max(stored, r.to)
-		}
-		if r.from <= finished && !held {
-			finished = max(finished, r.to)
+		if advance(stored, r); !held {
+			advance(finished, r)
 		}
 	}
 	return finished, stored, tx.Commit()
@@ -110,15 +134,45 @@ func (l ledger) follow(tx *repos.Tx, r receipt) (held, lost bool, err error) {
 	return false, value == nil, err
 }
 
-func (l ledger) Forget(partition string) error {
+func (l ledger) Forget(partition int32) error {
+	_, err := l.forget(func(r receipt) bool { return r.partition == partition })
+	return err
+}
+
+func (l ledger) forget(wanted func(receipt) bool) (found bool, err error) {
 	l.resident.receiving.Lock()
 	defer l.resident.receiving.Unlock()
-	receipts, err := l.receipts(partition)
+	receipts, err := l.receipts()
 	tx := l.engine.store.Begin()
 	for _, r := range receipts {
-		r.remove(tx)
+		if wanted(r) {
+			found = true
+			r.remove(tx)
+		}
 	}
-	return errors.Join(err, tx.Commit())
+	return found, errors.Join(err, tx.Commit())
+}
+
+// noteGeneration tells of a queue that is not the one which the node has read before.
+func (l ledger) noteGeneration() error {
+	store, key := l.engine.store, stateGeneration+l.service.recipe.Name+" "+l.queue.URL()
+	before, err := store.State(l.resident.owner, key)
+	if err != nil || string(before) == l.generation {
+		return err
+	}
+	if before != nil && l.job != restoring {
+		const change = "the queue has been deleted and made again, or is on other brokers"
+		if unfinished, err := (ledger{l.backing, string(before)}).forget(func(receipt) bool { return true }); err != nil {
+			return err
+		} else if unfinished {
+			l.Lost(errors.New(change + ", and had unfinished messages; those that no node had fetched are gone"))
+		} else {
+			l.stage.log.Warn().Msg(l.queue.URL() + ": " + change)
+		}
+	}
+	tx := store.Begin()
+	tx.SetState(l.resident.owner, key, []byte(l.generation))
+	return tx.Commit()
 }
 
 // Lost stays in the status until the node restarts.

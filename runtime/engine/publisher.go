@@ -40,7 +40,7 @@ func (b *backing) publishAll() {
 
 // publish sends one batch, and removes it only when the backend has it all.
 func (b *backing) publish() error {
-	limit, err := b.queue.Open(b.working)
+	opened, err := b.queue.Open(b.working)
 	if err != nil {
 		return err
 	}
@@ -57,7 +57,7 @@ func (b *backing) publish() error {
 			t.tx.Remove(page)
 		}
 		for _, f := range files {
-			message, err := stored.EncodeMessage(f, limit)
+			message, err := stored.EncodeMessage(f, opened.Limit)
 			if _, tooLarge := errors.AsType[stored.TooLargeError](err); tooLarge {
 				b.refuse(t, f, fmt.Errorf("%w at %s; raise max_message_size of %s, or split it before this queue", err, url, b.service.recipe.Name))
 			} else if errors.Is(err, wire.ErrDamaged) {

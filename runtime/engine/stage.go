@@ -121,11 +121,12 @@ func (s *stage) backoff(failures int) time.Duration {
 
 // The namespaces of an owner's state.
 const (
-	stateOwn      = "p" // the processor's own
-	stateIntent   = "i"
-	stateCache    = "c" // see shelf.go
-	stateTick     = "t"
-	stateFence    = "f" // see mirror.go
-	stateReceived = "r" // see receive.go
-	stateFormer   = "e" // see backing.go
+	stateOwn        = "p" // the processor's own
+	stateIntent     = "i"
+	stateCache      = "c" // see shelf.go
+	stateTick       = "t"
+	stateFence      = "f" // see mirror.go
+	stateReceived   = "r" // see receive.go
+	stateFormer     = "e" // see backlog.go
+	stateGeneration = "g" // see ledger.go
 )

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -12,6 +13,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/weir/weir/runtime/component"
 )
 
 const (
@@ -74,19 +77,24 @@ func errorIn(response *kmsg.OffsetCommitResponse) (err error) {
 func (s *subscription) finished() (map[int32]kgo.EpochOffset, map[int32]*position, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	offsets, positions := map[int32]kgo.EpochOffset{}, map[int32]*position{}
+	committed := component.Offsets{}
 	for partition, at := range s.share {
-		finished, stored, err := s.ledger.Progress(s.partitionName(partition), at.committed)
-		if err != nil {
-			return nil, nil, err
-		} else if stored < at.next && !s.closing.Load() {
+		committed[partition] = at.committed
+	}
+	finished, stored, err := s.ledger.Progress(committed)
+	if err != nil {
+		return nil, nil, err
+	}
+	offsets := map[int32]kgo.EpochOffset{}
+	for partition, at := range s.share {
+		if stored[partition] < at.next && !s.closing.Load() {
 			return nil, nil, errors.New("this node no longer has some FlowFiles that it had fetched, and reads them again")
 		}
-		if finished > at.committed || at.moved {
-			offsets[partition], positions[partition] = kgo.EpochOffset{Epoch: -1, Offset: finished}, at
+		if finished[partition] > at.committed || at.moved {
+			offsets[partition] = kgo.EpochOffset{Epoch: -1, Offset: finished[partition]}
 		}
 	}
-	return offsets, positions, nil
+	return offsets, maps.Clone(s.share), nil
 }
 
 // trim deletes what is committed, as the topic keeps everything else for ever.

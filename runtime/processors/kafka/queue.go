@@ -26,10 +26,8 @@ type queue struct {
 	dead bool
 
 	// These are set while it is open. The producer is made when it is needed.
-	topic           topic
+	topic           component.Opened
 	asker, producer *client
-	// readID is that of the topic which was last subscribed to.
-	readID kadm.TopicID
 }
 
 // Queue is part of component.Backend.
@@ -43,17 +41,17 @@ func (s *Service) Queue(name graph.QueueName, dead bool) component.BackedQueue {
 
 func (q *queue) URL() string { return "kafka://" + q.name }
 
-func (q *queue) Open(ctx context.Context) (limit int, err error) {
+func (q *queue) Open(ctx context.Context) (opened component.Opened, err error) {
 	if q.asker == nil {
 		// Few retries, so that the error is the broker's and not that time ran out.
 		if q.asker, err = q.newClient(kgo.RequestRetries(2)); err != nil {
-			return 0, err
+			return opened, err
 		}
 		ctx, cancel := context.WithTimeout(ctx, requestPatience)
 		defer cancel()
 		q.topic, err = q.findTopic(ctx, kadm.NewClient(q.asker.Client))
 	}
-	return q.topic.batchBytes - batchOverhead, q.closeAfter(err)
+	return q.topic, q.closeAfter(err)
 }
 
 // closeAfter makes the next Open look again, as the topic may have changed or gone.
@@ -73,7 +71,7 @@ func (q *queue) Close() {
 func (q *queue) Publish(ctx context.Context, messages [][]byte) (err error) {
 	if q.producer == nil {
 		q.producer, err = q.newClient(kgo.DefaultProduceTopic(q.name), kgo.RequiredAcks(kgo.AllISRAcks()), kgo.ProducerLinger(0),
-			kgo.ProducerBatchMaxBytes(int32(q.topic.batchBytes)), kgo.RecordDeliveryTimeout(publishPatience*2/3), kgo.AllowIdempotentProduceCancellation())
+			kgo.ProducerBatchMaxBytes(int32(q.topic.Limit+batchOverhead)), kgo.RecordDeliveryTimeout(publishPatience*2/3), kgo.AllowIdempotentProduceCancellation())
 		if err != nil {
 			return q.closeAfter(err)
 		}
@@ -113,9 +111,9 @@ func (q *queue) bounds(ctx context.Context, c *kgo.Client) (map[int32]bounds, er
 	return all, cmp.Or(err, ends.Error())
 }
 
-func (q *queue) Count(ctx context.Context) (count int64, err error) {
+func (q *queue) Count(ctx context.Context) (count int64, first component.Offsets, err error) {
 	if q.asker == nil {
-		return 0, errors.New("the queue is not open")
+		return 0, nil, errors.New("the queue is not open")
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestPatience)
 	defer cancel()
@@ -128,10 +126,12 @@ func (q *queue) Count(ctx context.Context) (count int64, err error) {
 		}
 		return err
 	})
+	first = component.Offsets{}
 	for partition, b := range all {
-		count += max(0, b.end-max(b.start, committed[q.name][partition].At))
+		first[partition] = max(b.start, committed[q.name][partition].At)
+		count += max(0, b.end-first[partition])
 	}
-	return count, q.closeAfter(err)
+	return count, first, q.closeAfter(err)
 }
 
 // patiently outlasts what brokers answer while they elect a leader or load a group.

@@ -22,7 +22,6 @@ const fetchBytes = 4 << 20
 // within the session's time-out has the same partitions, and nobody else reads what it has stored.
 type subscription struct {
 	queue   *queue
-	topicID kadm.TopicID
 	member  string
 	ledger  component.Ledger
 	client  *client
@@ -49,12 +48,8 @@ type position struct {
 }
 
 func (q *queue) Subscribe(member string, ledger component.Ledger) (_ component.Subscription, err error) {
-	if q.readID != (kadm.TopicID{}) && q.readID != q.topic.id && !q.dead {
-		ledger.Lost(errors.New("the topic was deleted, with whatever waited in it, and has been made again"))
-	}
-	q.readID = q.topic.id
 	s := &subscription{
-		queue: q, topicID: q.topic.id, member: unfitForTopic.ReplaceAllString(member, "-"), ledger: ledger,
+		queue: q, member: unfitForTopic.ReplaceAllString(member, "-"), ledger: ledger,
 		share: map[int32]*position{}, awaited: map[int32]bool{}, lastCommit: time.Now(), lastTrim: time.Now(),
 	}
 	// The callbacks may come before NewClient has returned.
@@ -73,11 +68,6 @@ func (q *queue) Subscribe(member string, ledger component.Ledger) (_ component.S
 		return nil, err
 	}
 	return s, nil
-}
-
-// partitionName has the topic's id, as a topic that is made again starts at the same offsets.
-func (s *subscription) partitionName(partition int32) string {
-	return fmt.Sprintf("partition %d of %s (%x)", partition, s.queue.name, s.topicID[:])
 }
 
 func (s *subscription) assigned(_ context.Context, _ *kgo.Client, added map[string][]int32) {
@@ -113,9 +103,9 @@ func (s *subscription) resume(ctx context.Context, offsets map[string]map[int32]
 	for partition, offset := range offsets[s.queue.name] {
 		b, known := all[partition]
 		if !known {
-			return nil, fmt.Errorf("the brokers do not know %s yet", s.partitionName(partition))
+			return nil, fmt.Errorf("the brokers do not know partition %d yet", partition)
 		}
-		at, err := s.locate(s.partitionName(partition), offset.EpochOffset().Offset, b)
+		at, err := s.locate(partition, offset.EpochOffset().Offset, b)
 		if err != nil {
 			return nil, err
 		}
@@ -129,25 +119,30 @@ func (s *subscription) resume(ctx context.Context, offsets map[string]map[int32]
 }
 
 // locate takes a negative offset for none, which is also what is left of a group that was idle for days.
-func (s *subscription) locate(partition string, committed int64, b bounds) (*position, error) {
+func (s *subscription) locate(partition int32, committed int64, b bounds) (*position, error) {
 	isNew := committed < 0     // its start is committed at once, so that a gap can be seen later
 	if isNew || s.queue.dead { // whose copies are meant to expire
 		committed = max(committed, b.start)
 	}
-	_, next, err := s.ledger.Progress(partition, committed)
+	next, err := s.firstMissing(partition, committed)
 	switch {
 	case err != nil:
 	case next > b.end:
-		s.ledger.Lost(fmt.Errorf("%s ends at offset %d, and had reached %d; what is left of it is read again", partition, b.end, next))
+		s.ledger.Lost(fmt.Errorf("partition %d ends at offset %d, and had reached %d; what is left of it is read again", partition, b.end, next))
 		committed, next, err = b.start, b.start, s.ledger.Forget(partition)
 	case next < b.start:
-		s.ledger.Lost(fmt.Errorf("%d messages were deleted from %s before they were read; check the topic's retention", b.start-next, partition))
+		s.ledger.Lost(fmt.Errorf("%d messages were deleted from partition %d before they were read; check the topic's retention", b.start-next, partition))
 		committed = b.start
-		_, next, err = s.ledger.Progress(partition, committed)
+		next, err = s.firstMissing(partition, committed)
 	default:
 		return &position{b.start, committed, next, isNew}, nil
 	}
 	return &position{b.start, committed, next, true}, err
+}
+
+func (s *subscription) firstMissing(partition int32, committed int64) (int64, error) {
+	_, stored, err := s.ledger.Progress(component.Offsets{partition: committed})
+	return stored[partition], err
 }
 
 func (s *subscription) Fetch(ctx context.Context, limit int, store func([]component.Run) error) (err error) {
@@ -170,7 +165,7 @@ func (s *subscription) Fetch(ctx context.Context, limit int, store func([]compon
 		if at == nil || len(p.Records) == 0 {
 			return
 		}
-		run := component.Run{Partition: s.partitionName(p.Partition), From: max(at.next, next[at]), To: p.Records[len(p.Records)-1].Offset + 1}
+		run := component.Run{Partition: p.Partition, From: max(at.next, next[at]), To: p.Records[len(p.Records)-1].Offset + 1}
 		for _, r := range p.Records {
 			run.Messages = append(run.Messages, r.Value)
 		}
@@ -186,15 +181,6 @@ func (s *subscription) Fetch(ctx context.Context, limit int, store func([]compon
 		at.next = offset
 	}
 	return nil
-}
-
-func (s *subscription) Taken() (taken int64) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, at := range s.share {
-		taken += at.next - at.committed
-	}
-	return taken
 }
 
 func (s *subscription) CaughtUp(ctx context.Context) (bool, error) {

@@ -15,6 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/weir/weir/lang/graph"
+	"github.com/weir/weir/runtime/component"
 )
 
 const (
@@ -34,13 +35,6 @@ func topicName(prefix string, name graph.QueueName) string {
 	return fmt.Sprintf("%s%.120s-%.4x", cmp.Or(prefix, fmt.Sprintf("weir.%.8s.", name.Space)), strings.TrimRight(readable, "-"), sha256.Sum256([]byte(name.Name)))
 }
 
-// topic is what the brokers say of a queue's topic.
-type topic struct {
-	id kadm.TopicID
-	// batchBytes is the most that it takes at once.
-	batchBytes int
-}
-
 func (q *queue) largestBatch() int {
 	if q.dead {
 		return int(q.config.MaxMessageSize) + batchOverhead + deadLetterAllowance
@@ -49,7 +43,7 @@ func (q *queue) largestBatch() int {
 }
 
 // findTopic makes the topic if it is missing.
-func (q *queue) findTopic(ctx context.Context, admin *kadm.Client) (topic, error) {
+func (q *queue) findTopic(ctx context.Context, admin *kadm.Client) (component.Opened, error) {
 	for made := false; ; made = true {
 		found, err := q.describe(ctx, admin)
 		if !errors.Is(err, kerr.UnknownTopicOrPartition) && !errors.Is(err, kerr.LeaderNotAvailable) {
@@ -99,12 +93,12 @@ func (q *queue) create(ctx context.Context, admin *kadm.Client) error {
 	return err
 }
 
-func (q *queue) describe(ctx context.Context, admin *kadm.Client) (topic, error) {
+func (q *queue) describe(ctx context.Context, admin *kadm.Client) (component.Opened, error) {
 	topics, err := admin.ListTopics(ctx, q.name)
 	if err = cmp.Or(err, topics.Error()); err != nil {
-		return topic{}, err
+		return component.Opened{}, err
 	}
-	found := topic{id: topics[q.name].ID, batchBytes: q.largestBatch()}
+	found := component.Opened{Limit: q.largestBatch() - batchOverhead, Generation: q.name + " " + topics[q.name].ID.String()}
 	described, err := admin.DescribeTopicConfigs(ctx, q.name)
 	if err != nil {
 		return found, err
@@ -114,7 +108,7 @@ func (q *queue) describe(ctx context.Context, admin *kadm.Client) (topic, error)
 		switch value := setting.MaybeValue(); setting.Key {
 		case "max.message.bytes":
 			if limit, err := strconv.Atoi(value); err == nil {
-				found.batchBytes = min(found.batchBytes, limit)
+				found.Limit = min(found.Limit, limit-batchOverhead)
 			}
 		case "retention.ms", "retention.bytes":
 			if value != "-1" && !q.dead {
