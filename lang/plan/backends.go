@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/weir/weir/lang/graph"
+	"github.com/weir/weir/lang/schema"
 )
 
 // Backlog is what backends keep for one processor.
@@ -57,6 +58,10 @@ func (m *planner) followBackends() {
 		case h.successor != nil && m.keepsQueue(h, q):
 		case removal != nil && removal.Fate == graph.Discard:
 			m.warnf(h.address, "Its queue in %s is no longer read. Whatever waits there stays there.", q.Backend)
+			if release := (Change{Address: q.Backend, Kind: schema.KindService, Type: graph.BackendType, Action: Release}); wasFormer &&
+				!slices.ContainsFunc(m.plan.Changes, func(c Change) bool { return c.Address == q.Backend }) {
+				m.plan.Changes = append(m.plan.Changes, release)
+			}
 		case wasFormer && h.holding.Backlog.Former == Empty && len(m.running.Silent) == 0:
 		default:
 			h.hasFormerQueue, m.next.Former = true, append(m.next.Former, q)

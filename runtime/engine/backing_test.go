@@ -77,7 +77,7 @@ func (r *backedRig) feedNumbers(from, to int) (texts []string) {
 
 func (e running) until(what string, happened func() bool) {
 	e.rig.t.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !happened(); time.Sleep(5 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); !happened(); time.Sleep(5 * time.Millisecond) {
 		require.True(e.rig.t, time.Now().Before(deadline), "waited in vain for %s: %+v", what, e.Status())
 	}
 }

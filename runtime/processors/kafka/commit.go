@@ -32,7 +32,7 @@ func (s *subscription) Commit(ctx context.Context) error {
 	s.committing.Lock()
 	defer s.committing.Unlock()
 	rebalancing := errors.Is(err, kerr.RebalanceInProgress) || errors.Is(err, context.DeadlineExceeded)
-	if err == nil || rebalancing && time.Since(s.lastCommit) < s.queue.config.SessionTimeout+requestPatience {
+	if err == nil || rebalancing && time.Since(s.lastCommit) < s.queue.config.SessionTimeout+2*revokeGrace+requestPatience {
 		return nil
 	}
 	return s.queue.closeAfter(fmt.Errorf("offsets cannot be committed: %w", err))

@@ -58,6 +58,7 @@ func (q *queue) Subscribe(member string, ledger component.Ledger) (_ component.S
 	s.client, err = q.newClient(
 		kgo.ConsumeTopics(q.name), kgo.ConsumerGroup(q.name), kgo.InstanceID(s.member),
 		kgo.SessionTimeout(q.config.SessionTimeout), kgo.HeartbeatInterval(min(time.Second, q.config.SessionTimeout/4)),
+		kgo.RebalanceTimeout(q.config.SessionTimeout+2*revokeGrace), // or one member could hold up all for a minute
 		kgo.FetchMaxBytes(fetchBytes), kgo.FetchMaxPartitionBytes(fetchBytes/4), kgo.MaxDecompressBatchBytes(2*largestMessage),
 		// An offset that is out of range ends the subscription, so that the next one reports it.
 		kgo.ConsumeStartOffset(kgo.NewOffset().AtStart()), kgo.ConsumeResetOffset(kgo.NoResetOffset()),
