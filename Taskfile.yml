@@ -55,6 +55,7 @@ tasks:
       - task: soak:kills
       - task: soak:applies
       - task: soak:cluster
+      - task: soak:kafka
       - task: soak:disk
       - task: soak:sizes
       - task: soak:fuzz
@@ -75,6 +76,13 @@ tasks:
     desc: Put a cluster through 120 faults, time 10 failovers, and load it fully for ten minutes
     platforms: [linux, darwin]
     cmd: go test ./cmd/soak -v -count 1 -timeout 1h -run 'UnderFaults|Failovers|FullLoad' -faults 120 -failovers 10 -burn 10m {{.CLI_ARGS}}
+
+  soak:kafka:
+    desc: Test backed queues on a real Kafka broker, and delete a node's disk in mid-flow; needs Java and Maven
+    platforms: [linux, darwin]
+    cmds:
+      - .ci/with-kafka go test ./runtime/engine -count 1 -parallel 16 -run TestBacked
+      - .ci/with-kafka go test ./cmd/soak -v -count 1 -run TestKafka -kafka-posts 10000
 
   soak:disk:
     desc: Fill small file systems under the binary; skipped where it may not mount them

@@ -82,6 +82,9 @@ func notesOn(p engine.ProcessorStatus, h hints, ended bool) (n notes) {
 	n.add(p.Problem != "", "%s", p.Problem)
 	n.add(runsNowhere(p), "No node that answered runs it. A lease moves within seconds, if there is a quorum; see: weir cluster members")
 	n.add(p.BlockedBy != "", "It is held back: there is no room in %s.", p.BlockedBy)
+	if p.Backend != nil {
+		n.add(p.Backend.Waiting() > 0, "Of its queue, %s wait in %s.", humanize.Comma(p.Backend.Waiting()), p.Backend.URL)
+	}
 	n.add(p.Stopped, "It was stopped by hand. Start it with: %s", h.command("start", address))
 	n.add(p.Retired == graph.Drain, "It was removed, and runs as it last was until its queue is empty.")
 	n.add(p.Unfinished, "It was stopped with data left to take.")

@@ -55,18 +55,18 @@ func (a addressBook) hint(address graph.Address) string {
 var addressStep = regexp.MustCompile(`^([a-z][a-z0-9_]*)(?:\[("(?:[^"\\]|\\.)*")\])?(?:$|\.\b)`)
 
 // parseAddress reads an address that is relative to base, and spells it as the compiler does.
-func (c *compiler) parseAddress(text string, base graph.Address, at hcl.Range) (graph.Address, bool) {
+func (c *compiler) parseAddress(text string, base graph.Address, at hcl.Range, mayBeService bool) (graph.Address, bool) {
 	address := base
 	for rest := text; ; {
 		step := addressStep.FindStringSubmatch(rest)
 		if step == nil {
 			break
 		}
-		switch step[1] {
-		case serviceScope:
+		switch {
+		case step[1] == serviceScope && !mayBeService:
 			c.errorf(at, "Invalid address", "A service holds no queue and no state, so it can be renamed or deleted as it is. Remove this block.")
 			return "", false
-		case moduleScope:
+		case step[1] == moduleScope:
 			c.errorf(at, "Invalid address", `In an address a module goes by its name alone, without "module." before it.`)
 			return "", false
 		}

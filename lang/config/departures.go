@@ -33,14 +33,15 @@ func (c *compiler) readDepartures(s *scope) {
 			d.fate, toArg = graph.HandOver, "queue"
 		}
 		from, hasFrom := c.addressText(b, "from", s)
-		if hasFrom {
-			d.from, hasFrom = c.parseAddress(from, s.address, b.at("from"))
-		}
 		to, hasTo := c.addressText(b, toArg, s)
+		if hasFrom {
+			// Discarding a service gives up the queues that it has kept.
+			d.from, hasFrom = c.parseAddress(from, s.address, b.at("from"), b.kind == removedBlock && to == string(graph.Discard))
+		}
 		if fate := graph.Fate(to); b.kind == removedBlock && (fate == graph.Drain || fate == graph.Discard) {
 			d.fate = fate
 		} else if hasTo {
-			d.to, hasTo = c.parseAddress(to, s.address, b.at(toArg))
+			d.to, hasTo = c.parseAddress(to, s.address, b.at(toArg), false)
 		}
 		if hasFrom && hasTo {
 			c.departures = append(c.departures, d)

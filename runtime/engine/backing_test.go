@@ -18,7 +18,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/weir/weir/lang/graph"
 	"github.com/weir/weir/lang/plan"
 	"github.com/weir/weir/runtime/component"
 	"github.com/weir/weir/runtime/engine"
@@ -135,7 +134,7 @@ func TestBackedQueueCarriesRecordsAndAttributesInOrder(t *testing.T) {
 	require.EqualValues(t, 3, starts[topic][0].Offset, "what is finished is deleted")
 }
 
-func TestPiecesThatWaitDownstreamOutliveTheDisk(t *testing.T) {
+func TestBackedPiecesThatWaitDownstreamOutliveTheDisk(t *testing.T) {
 	t.Parallel()
 	r := newBackedRig(t, kafkatest.New(t))
 	flow := r.Service("partitions = 2") + backedSplit
@@ -154,7 +153,7 @@ func TestPiecesThatWaitDownstreamOutliveTheDisk(t *testing.T) {
 	require.Equal(t, []string{"a", "b", "c", "d"}, r.texts("out"))
 }
 
-func TestRestartRepeatsNothingAndFetchesWithinTheLimit(t *testing.T) {
+func TestBackedQueueFetchesWithinItsLimitAndRestartsWithoutRepeats(t *testing.T) {
 	t.Parallel()
 	r := newBackedRig(t, kafkatest.New(t))
 	flow := r.Service("partitions = 3") + sinkWith(backed+"max_count = 5")
@@ -172,7 +171,7 @@ func TestRestartRepeatsNothingAndFetchesWithinTheLimit(t *testing.T) {
 	require.ElementsMatch(t, want, r.texts("out"))
 }
 
-func TestDeadLetterFreesItsOffsetAndOutlivesTheDisk(t *testing.T) {
+func TestBackedDeadLetterFreesItsOffsetAndOutlivesTheDisk(t *testing.T) {
 	t.Parallel()
 	r := newBackedRig(t, kafkatest.New(t))
 	r.feed("good\nbad one\n", "filename", "x")
@@ -191,7 +190,7 @@ func TestDeadLetterFreesItsOffsetAndOutlivesTheDisk(t *testing.T) {
 	require.Equal(t, []string{"good"}, r.texts("out"))
 }
 
-func TestWhatCannotBeAMessageIsADeadLetterAndHoldsUpNothing(t *testing.T) {
+func TestBackedQueueSetsAsideWhatCannotBeAMessage(t *testing.T) {
 	t.Parallel()
 	r := newBackedRig(t, kafkatest.New(t))
 	e := r.start(r.Service("partitions = 1", `max_message_size = "300kB"`) + sinkWith(backed))
@@ -213,7 +212,7 @@ func TestWhatCannotBeAMessageIsADeadLetterAndHoldsUpNothing(t *testing.T) {
 	require.Regexp(t, "not written by weir.* offset 1 ", letters[1].Attributes["error.message"])
 }
 
-func TestBrokerThatIsDownIsBackPressure(t *testing.T) {
+func TestBackedQueueTakesADownBrokerAsBackPressure(t *testing.T) {
 	t.Parallel()
 	for name, mend := range map[string]func(*backedRig, running){
 		"it comes back":          func(r *backedRig, _ running) { r.Down.Store(false) },
@@ -235,7 +234,7 @@ func TestBrokerThatIsDownIsBackPressure(t *testing.T) {
 	}
 }
 
-func TestSingleRunGivesUpOnABrokerAndKeepsTheData(t *testing.T) {
+func TestBackedSingleRunGivesUpAndKeepsTheData(t *testing.T) {
 	t.Parallel()
 	r := newBackedRig(t, kafkatest.NewFake(t))
 	r.Down.Store(true)
@@ -248,7 +247,40 @@ func TestSingleRunGivesUpOnABrokerAndKeepsTheData(t *testing.T) {
 	require.Equal(t, []string{"kept"}, r.texts("out"))
 }
 
-func TestChangesStrandNothingInTheBackend(t *testing.T) {
+func TestBackedSingleRunGivesUpOnAGroupThatRefusesIt(t *testing.T) {
+	t.Parallel()
+	r := newBackedRig(t, kafkatest.NewFake(t, kfake.GroupMinSessionTimeout(time.Minute)))
+	require.Contains(t, r.once(r.Service()+sinkWith(backed)).of("out").Problem, "INVALID_SESSION_TIMEOUT")
+}
+
+func TestBackedQueueHoldsItsOffsetsForAMerge(t *testing.T) {
+	t.Parallel()
+	r := newBackedRig(t, kafkatest.New(t))
+	flow := r.Service("partitions = 1") + briskFeed + `
+		processor "merge_content" "pairs" {
+			from      = [in.success]
+			max_count = 2
+			max_age   = "1h"
+			queue { backend = service.bus }
+		}
+		processor "sink" "out" {
+			from = [pairs.success]
+			` + briskRetry + `}`
+	r.refusing.Store(true)
+	e := r.start(flow)
+	r.feed("a")
+	e.until("the bin", func() bool { return e.of("pairs").Held.Count == 1 })
+	r.feed("b")
+	e.until("the merge", func() bool { return e.of("out").Queued.Count == 1 })
+	e.stop()
+
+	r.files = vfs.NewMem()
+	r.refusing.Store(false)
+	require.Zero(t, r.once(flow).of("pairs").Backend.Messages)
+	require.Equal(t, []string{"ab"}, r.texts("out"))
+}
+
+func TestBackedQueueIsStrandedByNoChange(t *testing.T) {
 	t.Parallel()
 	const old = "processor \"sink\" \"old\" {\nfrom = [in.success]\nenabled = false\nqueue {\nmax_count = 3\n" + backed + "}\n}\n"
 	removed := func(fate string) string { return fmt.Sprintf("removed {\nfrom = \"old\"\nqueue = %q\n}\n", fate) }
@@ -287,7 +319,7 @@ func TestChangesStrandNothingInTheBackend(t *testing.T) {
 	}
 }
 
-func TestParkedProcessorShowsWhatWaitsInItsBackend(t *testing.T) {
+func TestBackedQueueIsCountedWhileParked(t *testing.T) {
 	t.Parallel()
 	r := newBackedRig(t, kafkatest.New(t))
 	r.refusing.Store(true)
@@ -303,7 +335,7 @@ func TestParkedProcessorShowsWhatWaitsInItsBackend(t *testing.T) {
 	require.ElementsMatch(t, want, r.texts("out"))
 }
 
-func TestMessagesThatKafkaDeletesAreReported(t *testing.T) {
+func TestBackedQueueReportsWhatKafkaDeletes(t *testing.T) {
 	t.Parallel()
 	r := newBackedRig(t, kafkatest.New(t))
 	r.refusing.Store(true)
@@ -324,7 +356,7 @@ func TestMessagesThatKafkaDeletesAreReported(t *testing.T) {
 	require.Empty(t, r.once(flow).of("out").Problem)
 }
 
-func TestTopicThatIsMadeAgainIsReadFromItsStart(t *testing.T) {
+func TestBackedTopicThatIsMadeAgainIsReadFromItsStart(t *testing.T) {
 	t.Parallel()
 	r := newBackedRig(t, kafkatest.New(t))
 	r.refusing.Store(true)
@@ -345,7 +377,7 @@ func TestTopicThatIsMadeAgainIsReadFromItsStart(t *testing.T) {
 	e.until("the report", func() bool { return strings.Contains(e.of("out").Problem, "DATA LOST") })
 }
 
-func TestEvictedMemberShowsItAndRejoins(t *testing.T) {
+func TestBackedQueueShowsAnEvictionAndRejoins(t *testing.T) {
 	t.Parallel()
 	r := newBackedRig(t, kafkatest.NewFake(t))
 	evicted := r.Fake.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.OffsetCommit}, Err: kerr.UnknownMemberID, Count: -1})
@@ -362,7 +394,7 @@ func TestEvictedMemberShowsItAndRejoins(t *testing.T) {
 
 // Two nodes share a queue, behind which FlowFiles are split, sorted, and go round a loop. Nodes
 // come and go, with or without their disks, while the sink is down now and then.
-func TestNothingThatReachedABackedQueueIsLost(t *testing.T) {
+func TestBackedQueueLosesNothingAtRandom(t *testing.T) {
 	t.Parallel()
 	for seed := range uint64(3) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
@@ -415,11 +447,11 @@ func TestNothingThatReachedABackedQueueIsLost(t *testing.T) {
 	}
 }
 
-func TestStatusOfNodesCountsEachWaitingMessageOnce(t *testing.T) {
+func TestBackedStatusOfNodesCountsEachWaitingMessageOnce(t *testing.T) {
 	var sum engine.Status
 	for _, taken := range []int64{10, 30} {
 		backend := &engine.BackendStatus{Backlog: engine.Backlog{Messages: 100, Taken: taken}}
-		sum.Add("n", engine.Status{Processors: []engine.ProcessorStatus{{Address: graph.Address("f.out"), Queued: engine.Amount{Count: 1 + 100}, Backend: backend}}})
+		sum.Add("n", engine.Status{Processors: []engine.ProcessorStatus{{Address: "f.out", Queued: engine.Amount{Count: 1 + 100}, Backend: backend}}})
 	}
 	require.EqualValues(t, 2+100, sum.Processors[0].Queued.Count, "each node has one FlowFile to publish")
 }

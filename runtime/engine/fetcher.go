@@ -44,7 +44,9 @@ func (f *fetcher) run() {
 	// A node that stops with unfinished messages keeps its share for a restart, which then repeats none.
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
-	_ = f.look(ctx) // whoever comes next goes on from the last commit
+	if f.look(ctx) == nil { // or else whoever comes next goes on from the last commit
+		f.outlast(nil)
+	}
 	f.share.Close(f.isHalted() || f.known().Taken == 0)
 }
 
@@ -65,10 +67,13 @@ func (f *fetcher) step() error {
 		}
 	}
 	if !time.Now().Before(f.nextLook()) {
+		// A new subscription has not shown yet that it can join and read.
+		hasLasted := f.share == nil || !f.lastLook.IsZero()
 		if err := f.look(f.working); err != nil {
 			return err
+		} else if hasLasted {
+			f.outlast(nil)
 		}
-		f.outlast(nil)
 	}
 	rests := f.share == nil || f.intake.Err() != nil || !f.hasRoom()
 	if !rests && f.engine.options.Once {
@@ -92,7 +97,7 @@ func (f *fetcher) known() Backlog {
 }
 
 func (f *fetcher) nextLook() time.Time {
-	if f.known() == (Backlog{}) && !f.engine.options.Once {
+	if f.known() == (Backlog{}) && f.failures == 0 && !f.engine.options.Once {
 		return f.lastLook.Add(idleLookPeriod)
 	}
 	return f.lastLook.Add(busyLookPeriod)

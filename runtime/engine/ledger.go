@@ -215,7 +215,8 @@ func (t *txn) backingOf(hold uint64, wanted job) *backing {
 // leaveToBackend drops a FlowFile that still waits where it was fetched to, instead of sending
 // it to another node. That node is about to fetch it anyway.
 func (t *txn) leaveToBackend(f *component.FlowFile) bool {
-	if f.Hold == 0 {
+	// What comes round a cycle may have been merged with other data.
+	if s := t.engine.layout.Load().of[t.head.resident]; f.Hold == 0 || s == nil || s.inCycle {
 		return false
 	}
 	b := t.backingOf(f.Hold, counting)

@@ -149,8 +149,11 @@ func (s *subscription) firstMissing(partition int32, committed int64) (int64, er
 func (s *subscription) Fetch(ctx context.Context, limit int, store func([]component.Run) error) (err error) {
 	defer s.client.AllowRebalance()
 	fetches := s.client.PollRecords(ctx, limit)
-	fetches.EachError(func(_ string, _ int32, failure error) {
-		if !errors.Is(failure, ctx.Err()) {
+	fetches.EachError(func(_ string, partition int32, failure error) {
+		if _, isCut := errors.AsType[*kgo.ErrDataLoss](failure); isCut {
+			s.ledger.Lost(failure)
+			err = errors.Join(err, failure, s.ledger.Forget(partition))
+		} else if !errors.Is(failure, ctx.Err()) {
 			err = cmp.Or(err, failure)
 		}
 	})
