@@ -74,8 +74,13 @@ func (tx *Tx) Add(q *flowfile.Queue, rank []byte, page flowfile.Page) error {
 // Remove deletes a page that was taken. From then on the transaction may write about as
 // much as the page held, even on a nearly full disk.
 func (tx *Tx) Remove(page *flowfile.Page) {
-	tx.credit += max(page.BodyLength(), page.Size) + allowancePerPage + page.Count*allowancePerFlowFile
+	tx.Credit(page)
 	tx.changes = append(tx.changes, func(b *flowfile.Batch) { b.Remove(page, nil) })
+}
+
+// Credit gives the room that Remove would, for a page whose fate is not yet known.
+func (tx *Tx) Credit(page *flowfile.Page) {
+	tx.credit += max(page.BodyLength(), page.Size) + allowancePerPage + page.Count*allowancePerFlowFile
 }
 
 // Replace leaves rest in the place of a page that was taken.

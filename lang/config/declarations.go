@@ -225,8 +225,6 @@ func (f *projectFiles) readArguments(b *block, g grammar, written *hclsyntax.Bod
 		switch {
 		case slices.Contains(known, name):
 			b.args[name] = arg
-		case slices.Contains(g.planned, name):
-			f.notSupportedYet(arg.NameRange, b.kind+"."+name, "Remove the argument.")
 		case slices.Contains(g.blocks, name):
 			f.errorf(arg.NameRange, "Unknown argument", "%s is a block: write %s { ... } without the equals sign.", name, name)
 		default:

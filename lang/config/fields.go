@@ -23,6 +23,11 @@ func (c *compiler) checkFields(order []*processor) {
 			continue
 		}
 		around := schema.Surroundings{Fields: p.Fields, RunsOnOne: p.RunsOnOne()}
+		for payload, set := range payloadsOf {
+			if set == p.works {
+				around.Payload = payload
+			}
+		}
 		if writer := p.writer.service; writer != nil {
 			around.Writer = writer.Type
 		}
@@ -77,6 +82,14 @@ func (out *port) fields() *value.Schema {
 	case schema.Failure:
 		return state.seen
 	default:
+		if p := out.processor; state.result != nil {
+			if shaper, ok := state.result.Config.(schema.RouteShaper); ok {
+				if len(p.settings.guessed) > 0 {
+					return &value.Schema{}
+				}
+				return new(shaper.FieldsOf(out.name, p.Fields))
+			}
+		}
 		return state.leave
 	}
 }

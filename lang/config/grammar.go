@@ -50,7 +50,6 @@ type grammar struct {
 	required []string
 	blocks   []string
 	settings *schema.Spec // further arguments
-	planned  []string     // arguments that are not supported yet
 }
 
 var (

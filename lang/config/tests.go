@@ -90,8 +90,10 @@ type Mock struct {
 	// Times is how often the mock applies, or 0 for always.
 	Times int
 
+	// Fault is empty if the mock gives its Answer.
 	Fault   Fault
 	Message string
+	Answer
 }
 
 // LoadTests compiles the project or module in dir once for each of its tests.

@@ -131,7 +131,7 @@ func (t *testCompiler) reachedGraph(project string, reached map[*processor]bool,
 		}
 		p.From = slices.DeleteFunc(p.From, func(from graph.Connection) bool { return !reached[t.byAddress[string(from.Processor)]] })
 		g.Processors, formats[p.Reader], formats[p.Writer] = append(g.Processors, p.Processor), true, true
-		if p.spec != nil && p.spec.Role == schema.Transform {
+		if p.spec != nil && p.spec.Role == schema.Transform && !p.callsOut() {
 			for _, address := range p.settings.services {
 				formats[address] = true
 			}

@@ -281,17 +281,18 @@ func (t *testCompiler) readMock(b *block) Mock {
 	if p == nil || p.spec == nil {
 		return m
 	}
-	if m.Processor = p.Address; p.spec.Role != schema.Destination {
-		t.errorf(b.header, "Nothing to mock", "%s does not call out. Only a destination can be mocked; a source emits what given says.", p.Address)
+	if m.Processor = p.Address; p.spec.Role != schema.Destination && !p.callsOut() {
+		t.errorf(b.header, "Nothing to mock", "%s does not call out, so a test runs it as it is. A source emits what given says.", p.Address)
 		return m
 	}
+	m.Answer = t.readAnswer(b, p)
 	source, isSet := argument(t, b, "when", `an expression in quotes, as in "attr.filename == 'a.csv'"`, as[string])
 	if !isSet {
 		return m
 	}
 	constants := t.constantsIn(t.scope)
 	var found []expression.Problem
-	if m.When, found = expression.Compile(source, constants.scope(nil), value.TypeBool); m.When == nil && p.spec.Takes == graph.Records {
+	if m.When, found = expression.Compile(source, constants.scope(nil), value.TypeBool); m.When == nil && p.spec.Takes == graph.Records && (p.spec.LooksUp || !p.callsOut()) {
 		m.When, found = expression.Compile(source, constants.scope(&p.Fields), value.TypeBool)
 		m.PerRecord = true
 	}

@@ -31,7 +31,7 @@ var (
 		testBlock:   {labels: named, args: []string{"parameters", "now", "description"}, blocks: testLevel.blocks},
 		givenBlock:  {labels: addressed, args: []string{"content", "file", "records", "attributes"}},
 		expectBlock: {labels: addressed, args: append([]string{"reader"}, assertions...)},
-		mockBlock:   {labels: addressed, args: []string{"when"}, settings: mockSpec, planned: []string{"content", "attributes"}},
+		mockBlock:   {labels: addressed, args: append([]string{"when"}, answers...), settings: mockSpec},
 	}
 )
 
@@ -146,7 +146,8 @@ func (f *projectFiles) checkCompleteness(b *block) {
 		f.errorf(b.header, "Nothing given", `A source emits nothing in a test. Add a block such as given "ADDRESS" { content = "..." }.`)
 	case b.kind == expectBlock && !slices.ContainsFunc(assertions, func(name string) bool { return b.args[name] != nil }):
 		f.errorf(b.header, "Nothing expected", "This block checks nothing. Set one of %s.", strings.Join(assertions, ", "))
-	case b.kind == mockBlock && b.args["fault"] == nil:
-		f.errorf(b.header, "Missing argument", "This block needs a value for fault: %q, %q or %q.", BadData, Transient, Unavailable)
+	case b.kind == mockBlock && b.args["fault"] == nil && !slices.ContainsFunc(answers, func(name string) bool { return b.args[name] != nil }):
+		f.errorf(b.header, "Missing argument", "This block needs a value for fault (%q, %q or %q), or an answer: %s.",
+			BadData, Transient, Unavailable, strings.Join(answers, ", "))
 	}
 }

@@ -55,13 +55,16 @@ func (t *testCompiler) findGaps(reached map[*processor]bool) (gaps hcl.Diagnosti
 			}
 		}
 	}
-	needProperties := func(s *settings, scope *constants, p *processor) {
-		need(s.block, s.scope, sortedKeys(s.written)...)
+	needConstants := func(s *settings, scope *constants, p *processor) {
 		for _, fault := range s.spec.Check(s.properties, scope.scope(&p.Fields)).Faults {
 			if fault.Unknown {
 				gaps = append(gaps, t.gap(s.block.at(fault.Property)))
 			}
 		}
+	}
+	needProperties := func(s *settings, scope *constants, p *processor) {
+		need(s.block, s.scope, sortedKeys(s.written)...)
+		needConstants(s, scope, p)
 	}
 	need(t.declared.block, t.scope, "now")
 	for _, b := range slices.Concat(t.declared.nested[givenBlock], t.declared.nested[expectBlock], t.declared.nested[mockBlock]) {
@@ -87,7 +90,9 @@ func (t *testCompiler) findGaps(reached map[*processor]bool) (gaps hcl.Diagnosti
 				needProperties(format.settings, t.constantsIn(format.settings.scope), p)
 			}
 		}
-		if p.spec.Role == schema.Transform {
+		if p.callsOut() {
+			needConstants(p.settings, t.constantsIn(p.scope), p)
+		} else if p.spec.Role == schema.Transform {
 			needProperties(p.settings, t.constantsIn(p.scope), p)
 		}
 	}

@@ -25,6 +25,8 @@ type Component struct {
 	Every         string             `json:"every,omitempty"`
 	Properties    []*schema.Property `json:"properties"`
 	Relationships []Relationship     `json:"relationships,omitempty"`
+	// CallsOut means that it does so with some properties, at least.
+	CallsOut bool `json:"calls_out,omitempty"`
 	// HasRoutes means that its properties add relationships.
 	HasRoutes   bool        `json:"has_routes,omitempty"`
 	Attributes  []Attribute `json:"attributes,omitempty"`
@@ -54,6 +56,7 @@ func Describe(spec *schema.Spec) Component {
 		Properties: spec.Properties(), Example: spec.Example, ExampleTest: spec.ExampleTest,
 	}
 	_, c.HasRoutes = spec.Routes(nil)
+	_, c.CallsOut = spec.NewConfig().(schema.Caller)
 	if spec.Kind == schema.KindProcessor {
 		c.RunOn = spec.DefaultRunOn()
 		if c.Takes = string(spec.Takes); spec.Role == schema.Source {
@@ -89,6 +92,9 @@ func (c Component) facts() string {
 		schema.Format:      "A format service, for a processor's `reader` or `writer`.",
 		schema.Resource:    "A service, read as `service.NAME`.",
 	}[c.Role]}
+	if c.CallsOut {
+		facts[0] = "A processor that calls out: it has its own queue, follows `retry`, and needs a `mock` in a test."
+	}
 	switch c.Takes {
 	case string(graph.Bytes):
 		facts = append(facts, "It works on bytes; records that enter it need a `writer`.")

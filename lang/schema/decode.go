@@ -127,6 +127,15 @@ func (s *Spec) Routes(props graph.Properties) (routes []Relationship, isRouter b
 	return d.config(props).(Router).Relationships(), true
 }
 
+// CallsOut reports whether a processor with these properties calls out.
+func (s *Spec) CallsOut(props graph.Properties) bool {
+	if _, ok := s.NewConfig().(Caller); !ok {
+		return false
+	}
+	d := decoder{spec: s}
+	return d.config(props).(Caller).CallsOut()
+}
+
 type decoder struct {
 	spec     *Spec
 	with     Bindings

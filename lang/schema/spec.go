@@ -19,7 +19,7 @@
 // A property is a string, int, float64, bool, time.Duration, Size, Secret, value.Type,
 // *expression.Expr, *expression.Template or Service, or a slice or Map of those.
 //
-// A pointer to the config struct may implement Validator, Router, Carrier and Shaper.
+// A pointer to the config struct may implement Validator, Router, Carrier, Caller, Shaper and RouteShaper.
 package schema
 
 import (
@@ -45,7 +45,7 @@ type Role string
 const (
 	// Source brings data in, and takes no from.
 	Source Role = "source"
-	// Transform has no effect outside weir, so it may run in its producer's transaction.
+	// Transform passes data on. Unless it is a Caller, it may run in its producer's transaction.
 	Transform Role = "transform"
 	// Destination acts on the outside. Its success may end there.
 	Destination Role = "destination"
@@ -80,6 +80,8 @@ type Spec struct {
 	Relationships []Relationship
 	// Attributes lists what the processor sets.
 	Attributes []Attribute
+	// LooksUp marks a Caller that a test's mock answers with a value, and not with a FlowFile.
+	LooksUp bool
 	// RunOnOne makes "one" the default of run_on.
 	RunOnOne bool
 	// Listens marks a source that waits to be called, and so takes no schedule.
@@ -136,8 +138,10 @@ type Problem struct {
 
 // Surroundings is what a Validator may know beside its own properties.
 type Surroundings struct {
-	Fields value.Schema // of the incoming records
-	Writer string       // the type of the writer's format, if there is one
+	// Payload is what the processor works on, after its reader or writer; empty if that is not known.
+	Payload graph.Payload
+	Fields  value.Schema // of the incoming records
+	Writer  string       // the type of the writer's format, if there is one
 	// RunsOnOne says that the processor moves between nodes, and its state with it.
 	RunsOnOne bool
 }
@@ -156,3 +160,11 @@ type Carrier interface{ Carries() graph.Payload }
 type Shaper interface {
 	OutputFields(in value.Schema) value.Schema
 }
+
+// RouteShaper is a Shaper whose relationships have fields of their own.
+type RouteShaper interface {
+	FieldsOf(relationship string, in value.Schema) value.Schema
+}
+
+// Caller is a Transform that may call out, and that a flow's test then mocks. It sees no compiled expressions.
+type Caller interface{ CallsOut() bool }

@@ -8,6 +8,7 @@
 //	Step         works on one FlowFile, with no effect outside weir
 //	RecordStep   works on one record, with no effect outside weir
 //	Holder       works on FlowFiles together: holds them, remembers them, or acts on a timer
+//	Caller       a Step that calls out, and passes the answer on
 //	Destination  delivers a batch of FlowFiles to the outside
 //
 // The engine owns transactions, back pressure, retries, dead letters, readers and

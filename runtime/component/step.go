@@ -1,6 +1,7 @@
 package component
 
 import (
+	"context"
 	"iter"
 
 	"github.com/weir/weir/lang/expression"
@@ -12,6 +13,8 @@ const RejectWindow = 1 << 16
 
 // Input is how every processor that is fed looks at its FlowFiles.
 type Input interface {
+	// Context ends when a stop or a deploy can wait no longer. An error after that fails no FlowFile.
+	Context() context.Context
 	// Env returns the environment for expressions over f and r, which may be nil.
 	// It is valid until the next call on the session.
 	Env(f *FlowFile, r *record.Record) *expression.Env

@@ -86,6 +86,9 @@ func (c *consumer) nextBatch() (*batch, error) {
 	if err := c.sort(); err != nil {
 		return nil, err
 	}
+	if err := c.spread(); err != nil {
+		return nil, err
+	}
 	limit := c.batchLimit()
 	for {
 		cutoff, stale := c.expiryCutoff(), false
@@ -130,6 +133,9 @@ func (c *consumer) batchLimit() batchLimit {
 	if tasks := int64(c.stage.Concurrency); tasks > 1 {
 		waiting, _ := c.stage.inbound.totals()
 		limit.count = min(limit.count, waiting.Count/tasks+1)
+		if c.stage.callsOut() && c.stage.inbound.ready().Pages < 2*tasks {
+			limit.count = min(limit.count, 1) // one page, so that the other tasks get theirs
+		}
 	}
 	return limit
 }

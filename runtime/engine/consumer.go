@@ -66,7 +66,7 @@ func (s *stage) width() int {
 	switch {
 	case s.Concurrency > 0:
 		return s.Concurrency
-	case s.spec.Role == schema.Destination:
+	case s.spec.Role == schema.Destination || s.callsOut():
 		return 1
 	}
 	return runtime.GOMAXPROCS(0) + 1 // one more than the cores, as one is waiting for its fsync
@@ -217,8 +217,9 @@ func (c *consumer) hasWork() bool {
 
 func (c *consumer) start(b *batch) {
 	destination, delivers := c.stage.instance.(component.Destination)
+	caller, calls := c.stage.instance.(component.Caller)
 	var turn *turn
-	if c.stage.Concurrency == 0 && !delivers {
+	if c.stage.Concurrency == 0 && !delivers && !calls {
 		turn = c.line.next()
 	}
 	c.due -= b.count()
@@ -226,9 +227,12 @@ func (c *consumer) start(b *batch) {
 	c.replaying = b.intent != nil
 	t := c.begin()
 	c.launch(func() {
-		if delivers {
+		switch {
+		case delivers:
 			c.results <- c.deliver(t, destination, b)
-		} else {
+		case calls:
+			c.results <- c.call(t, caller, b)
+		default:
 			c.results <- c.transform(t, b, turn)
 		}
 	})

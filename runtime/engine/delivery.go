@@ -52,6 +52,18 @@ func (a *attempts) add(id component.ID) int {
 	return a.failed[id]
 }
 
+func (a *attempts) of(id component.ID) int {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.failed[id]
+}
+
+func (a *attempts) forget(id component.ID) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	delete(a.failed, id)
+}
+
 func (a *attempts) forgetSettled(d *delivery) {
 	a.mu.Lock()
 	defer a.mu.Unlock()

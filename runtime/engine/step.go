@@ -35,6 +35,11 @@ type outgoing struct {
 }
 
 func (fr *frame) runStep(step component.Step, f *component.FlowFile) {
+	fr.runStepUnless(func(error) bool { return !fr.t.alive() }, step, f)
+}
+
+// runStepUnless leaves f as it came, and returns false, after an error for which keeps holds.
+func (fr *frame) runStepUnless(keeps func(error) bool, step component.Step, f *component.FlowFile) (settled bool) {
 	if fr.step == nil {
 		fr.step = &stepSession{frame: fr}
 	}
@@ -50,15 +55,22 @@ func (fr *frame) runStep(step component.Step, f *component.FlowFile) {
 	case err == nil:
 		s.passForks()
 		s.passSends()
+		settled = true
 	default:
 		if s.saved != nil {
 			fr.t.rollback(s.saved)
 		}
-		fr.fail(f, err)
+		if settled = !keeps(err); settled {
+			fr.fail(f, err)
+		} else {
+			delete(fr.rejections, f)
+			fr.tally.in--
+		}
 	}
 	clear(s.forks)
 	clear(s.sends)
 	s.sends, s.forks, s.forkBytes, s.saved = s.sends[:0], s.forks[:0], 0, nil
+	return settled
 }
 
 func (s *stepSession) process(step component.Step) (err error) {

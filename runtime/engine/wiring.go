@@ -56,7 +56,7 @@ func (s *stage) canFuse() bool {
 	waiting, _ := s.inbound.totals()
 	queue := s.Queue
 	queue.DeadLetterSize = graph.DefaultQueue.DeadLetterSize
-	return s.spec.Role == schema.Transform && !s.holds() && s.runs() && s.fate == "" && !s.routed && waiting.Pages == 0 &&
+	return s.spec.Role == schema.Transform && !s.callsOut() && !s.holds() && s.runs() && s.fate == "" && !s.routed && waiting.Pages == 0 &&
 		s.Schedule == graph.Schedule{} && s.Concurrency == 0 && queue == graph.DefaultQueue
 }
 

@@ -23,7 +23,7 @@ type destination struct {
 	address   graph.Address
 	takes     graph.Payload
 	templates schema.Map[*expression.Template]
-	rehearser component.Rehearser // or nil
+	config    any // nil unless it is sound
 	mocks     []*mock
 
 	// claims counts the FlowFiles that took each of the rehearser's claims.
@@ -46,7 +46,7 @@ func newDestination(r *rig, p *graph.Processor, spec *schema.Spec) *destination 
 	scope := schema.ProcessorScope(p)
 	checked := spec.Check(p.Properties, scope)
 	if !slices.ContainsFunc(checked.Faults, func(f schema.Fault) bool { return !f.Warning }) {
-		s.rehearser, _ = checked.Config.(component.Rehearser)
+		s.config = checked.Config
 	}
 	scope.Record = nil
 	for _, property := range spec.Properties() {
@@ -83,8 +83,8 @@ func (s *destination) Deliver(_ context.Context, d component.Delivery, batch []*
 }
 
 func (s *destination) rehearse(env *expression.Env) (claim string, err error) {
-	if s.rehearser != nil {
-		claim, err = s.rehearser.Rehearse(env)
+	if rehearser, ok := s.config.(component.Rehearser); ok {
+		claim, err = rehearser.Rehearse(env)
 	}
 	if err == nil {
 		_, err = s.render(env)
@@ -107,8 +107,13 @@ func (s *destination) render(env *expression.Env) (texts map[string]string, faul
 
 // respond returns the fault of the first mock that applies, among those for records or those for FlowFiles.
 func (s *destination) respond(env *expression.Env, perRecord bool) error {
+	return s.choose(env, func(m *mock) bool { return m.PerRecord == perRecord }).fault()
+}
+
+// choose uses up the first of the eligible mocks that applies. It returns nil if none does.
+func (s *destination) choose(env *expression.Env, eligible func(*mock) bool) *mock {
 	for _, m := range s.mocks {
-		if m.PerRecord != perRecord || m.Times > 0 && m.used == m.Times {
+		if !eligible(m) || m.Times > 0 && m.used == m.Times {
 			continue
 		}
 		if m.When != nil {
@@ -125,16 +130,23 @@ func (s *destination) respond(env *expression.Env, perRecord bool) error {
 			s.moves++
 			s.mu.Unlock()
 		}
-		switch err := errors.New(m.Message); m.Fault {
-		case config.Transient:
-			return component.Transient(err)
-		case config.Unavailable:
-			return component.Unavailable(err)
-		default:
-			return err
-		}
+		return m
 	}
 	return nil
+}
+
+func (m *mock) fault() error {
+	if m == nil || m.Fault == "" {
+		return nil
+	}
+	switch err := errors.New(m.Message); m.Fault {
+	case config.Transient:
+		return component.Transient(err)
+	case config.Unavailable:
+		return component.Unavailable(err)
+	default:
+		return err
+	}
 }
 
 func (s *destination) consume(d component.Delivery, f *component.FlowFile) error {

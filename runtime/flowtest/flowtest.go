@@ -1,7 +1,7 @@
 // Package flowtest runs the tests of a project or a module on the real engine, in memory.
 //
-// The test's graph is rewritten (rig.go): sources and destinations become stubs (source.go,
-// destination.go), and a tap reads every relationship (tap.go). What the taps saw is then
+// The test's graph is rewritten (rig.go): what touches the outside becomes a stub (source.go,
+// destination.go, caller.go), and a tap reads every relationship (tap.go). What the taps saw is then
 // judged (judge.go).
 package flowtest
 

@@ -149,10 +149,13 @@ func (r *rig) add(p graph.Processor, spec *schema.Spec) {
 			r.addSource(p.Address, entry)
 			r.addTap(p.From[len(p.From)-1])
 		}
-		if spec.Role == schema.Destination {
+		switch {
+		case spec.CallsOut(p.Properties):
+			r.addStub(p, schema.Spec{Role: schema.Transform, Takes: spec.Takes}, newCaller(newDestination(r, &p, spec)))
+		case spec.Role == schema.Destination:
 			r.stubs[p.Address] = newDestination(r, &p, spec)
 			r.addStub(p, schema.Spec{Role: schema.Destination, Takes: spec.Takes, Relationships: spec.Relationships}, r.stubs[p.Address])
-		} else {
+		default:
 			r.graph.Processors = append(r.graph.Processors, &p)
 		}
 	}

@@ -4,6 +4,7 @@ package processortest
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"iter"
@@ -139,3 +140,6 @@ func RequireUnavailable(t testing.TB, err error, contains string) {
 	class, _ := component.Classify(err)
 	require.Equal(t, component.ClassUnavailable, class)
 }
+
+// Context never ends.
+func (*Delivery) Context() context.Context { return context.Background() }

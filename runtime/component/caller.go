@@ -1,0 +1,33 @@
+package component
+
+import (
+	"context"
+
+	"github.com/weir/weir/lang/expression"
+)
+
+// Caller is a Step that calls out: to a program, a database or a server. It has its own queue, and
+// takes one FlowFile at a time unless concurrency is set. Its config implements schema.Caller.
+//
+// A call is made at least once, and may come again after a crash.
+type Caller interface {
+	// Call is Step.Process, except that the error's Class counts: f stays queued after an Unavailable
+	// one, and is retried after a Transient one. What was done for earlier FlowFiles is kept.
+	//
+	// Ctx ends when a stop or a deploy can wait no longer. F then stays queued, whatever the error.
+	Call(ctx context.Context, s CallSession, f *FlowFile) error
+}
+
+// CallSession is a Caller's view of the transaction.
+type CallSession interface {
+	StepSession
+	// IsLastAttempt reports whether a Transient error would now send the FlowFile to failure.
+	IsLastAttempt() bool
+}
+
+// Mockable may be implemented by the config of a Caller that makes more of an answer than
+// passing it on. The config's secrets and services are zero.
+type Mockable interface {
+	// Mocked returns the processor for a flow's test: the real one, with ask in place of the outside.
+	Mocked(ask func(*expression.Env) (found any, err error)) (Caller, error)
+}
