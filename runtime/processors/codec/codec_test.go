@@ -14,6 +14,8 @@ import (
 
 type with = steptest.With
 
+func TestMain(m *testing.M) { steptest.Main(m) }
+
 func TestHashesOfABC(t *testing.T) {
 	for algorithm, start := range map[string]string{
 		"md5": "90015098", "sha1": "a9993e36", "sha224": "23097d22", "sha256": "ba7816bf", "sha384": "cb00753f", "sha512": "ddaf35a1",

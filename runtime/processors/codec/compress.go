@@ -98,7 +98,7 @@ func (c *compressor) compress(out io.Writer, f *component.FlowFile) (err error) 
 	if old, ok := c.writers.Get().(resettable); ok {
 		old.Reset(out)
 		w = old
-	} else if w, err = c.format.newWriter(out, slices.Index([]string{fastest: "fastest", balanced: "balanced", smallest: "smallest"}, c.Level)); err != nil {
+	} else if w, err = c.format.newWriter(out, slices.Index([]string{fastest: "fastest", balanced: "balanced", smallest: "smallest"}, c.Level), f.Size()); err != nil {
 		return err
 	}
 	// The wrapper hides any ReadFrom, which would bring buffers of its own.

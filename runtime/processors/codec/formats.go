@@ -40,7 +40,7 @@ type compression struct {
 	// magics are how its content may start.
 	magics []string
 	// newWriter is nil for a format that is only read. A writer with a Reset is used again.
-	newWriter func(to io.Writer, level int) (io.WriteCloser, error)
+	newWriter func(to io.Writer, level int, size int64) (io.WriteCloser, error)
 	// open reads from in, with a reader that it returned before if there is one.
 	open func(in *bufio.Reader, old any) (io.Reader, error)
 	// check looks at the content before it is opened.
@@ -52,7 +52,7 @@ type compression struct {
 var compressions = []*compression{
 	{
 		name: "gzip", mimeType: "application/gzip", extensions: []string{".gz", ".gzip"}, tarExtension: ".tgz", magics: []string{"\x1f\x8b"},
-		newWriter: func(to io.Writer, level int) (io.WriteCloser, error) {
+		newWriter: func(to io.Writer, level int, _ int64) (io.WriteCloser, error) {
 			return gzip.NewWriterLevel(to, flateLevels[level])
 		},
 		open: func(in *bufio.Reader, old any) (io.Reader, error) {
@@ -65,7 +65,7 @@ var compressions = []*compression{
 	{
 		name: "zstd", mimeType: "application/zstd", extensions: []string{".zst", ".zstd"}, tarExtension: ".tzst",
 		magics: []string{"\x28\xb5\x2f\xfd", "\x50\x2a\x4d\x18"}, // the second is a frame to skip, as pzstd writes
-		newWriter: func(to io.Writer, level int) (io.WriteCloser, error) {
+		newWriter: func(to io.Writer, level int, _ int64) (io.WriteCloser, error) {
 			levels := []zstd.EncoderLevel{zstd.SpeedFastest, zstd.SpeedDefault, zstd.SpeedBestCompression}
 			return zstd.NewWriter(to, zstd.WithEncoderLevel(levels[level]), zstd.WithEncoderConcurrency(1), zstd.WithZeroFrames(true))
 		},
@@ -83,8 +83,9 @@ var compressions = []*compression{
 	},
 	{
 		name: "xz", mimeType: "application/x-xz", extensions: []string{".xz"}, tarExtension: ".txz", magics: []string{"\xfd7zXZ\x00"},
-		newWriter: func(to io.Writer, level int) (io.WriteCloser, error) {
-			return xz.WriterConfig{DictCap: []int{256 << 10, 2 << 20, 16 << 20}[level]}.NewWriter(to)
+		newWriter: func(to io.Writer, level int, size int64) (io.WriteCloser, error) {
+			// It cannot be used again, so its tables are no larger than the content needs.
+			return xz.WriterConfig{DictCap: int(min(size+64<<10, []int64{256 << 10, 2 << 20, 16 << 20}[level]))}.NewWriter(to)
 		},
 		// The dictionary grows from DictCap to what the header says.
 		open: func(in *bufio.Reader, _ any) (io.Reader, error) {
@@ -94,7 +95,7 @@ var compressions = []*compression{
 	},
 	{
 		name: "lz4", mimeType: "application/x-lz4", extensions: []string{".lz4"}, magics: []string{"\x04\x22\x4d\x18"},
-		newWriter: func(to io.Writer, level int) (io.WriteCloser, error) {
+		newWriter: func(to io.Writer, level int, _ int64) (io.WriteCloser, error) {
 			w := lz4.NewWriter(to)
 			levels := []lz4.CompressionLevel{lz4.Fast, lz4.Fast, lz4.Level9}
 			return w, w.Apply(lz4.CompressionLevelOption(levels[level]), lz4.BlockSizeOption(lz4.Block256Kb))
@@ -103,7 +104,7 @@ var compressions = []*compression{
 	},
 	{
 		name: "snappy", mimeType: "application/x-snappy-framed", extensions: []string{".sz", ".snappy"}, magics: []string{snappyHeader},
-		newWriter: func(to io.Writer, level int) (io.WriteCloser, error) {
+		newWriter: func(to io.Writer, level int, _ int64) (io.WriteCloser, error) {
 			options := [][]s2.WriterOption{nil, nil, {s2.WriterBestCompression()}}[level]
 			return s2.NewWriter(to, append(options, s2.WriterSnappyCompat(), s2.WriterConcurrency(1))...), nil
 		},
@@ -118,7 +119,7 @@ var compressions = []*compression{
 	{
 		name: "zlib", mimeType: "application/zlib", extensions: []string{".zz", ".zlib"},
 		magics: []string{"\x78\x01", "\x78\x9c", "\x78\xda"}, // not that of the middle levels, "x^", with which text may start
-		newWriter: func(to io.Writer, level int) (io.WriteCloser, error) {
+		newWriter: func(to io.Writer, level int, _ int64) (io.WriteCloser, error) {
 			return zlib.NewWriterLevel(to, flateLevels[level])
 		},
 		open: func(in *bufio.Reader, old any) (io.Reader, error) {

@@ -17,6 +17,8 @@ type with = steptest.With
 
 const modify = "modify-overwrite-beta"
 
+func TestMain(m *testing.M) { steptest.Main(m) }
+
 func TestOperations(t *testing.T) {
 	for _, c := range [][4]string{
 		{"shift", `{"*": "&"}`, `{"z": 12.340, "a": {"y": 9007199254740993, "b": 1e2}}`, `{"z":12.340,"a":{"y":9007199254740993,"b":1e2}}`},

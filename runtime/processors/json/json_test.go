@@ -23,6 +23,8 @@ const shop = `{
   ]
 }`
 
+func TestMain(m *testing.M) { steptest.Main(m) }
+
 func TestPaths(t *testing.T) {
 	for path, want := range map[string]string{
 		`$.name`: `a "shop"`, `name`: `a "shop"`, `$['a.b']`: `1`, `$.é`: `true`, `$.content-type`: `x`, `$['$ref']`: `r`,

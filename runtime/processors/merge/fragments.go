@@ -7,12 +7,13 @@ import (
 	"time"
 
 	"github.com/weir/weir/runtime/component"
+	"github.com/weir/weir/runtime/processors/internal/fragment"
 )
 
 const (
-	attrIdentifier    = "fragment.identifier"
-	attrIndex         = "fragment.index"
-	attrFragmentCount = "fragment.count"
+	attrIdentifier    = fragment.AttrIdentifier
+	attrIndex         = fragment.AttrIndex
+	attrFragmentCount = fragment.AttrCount
 )
 
 // takeFragment needs the count on one piece only, and it may be any.

@@ -11,6 +11,8 @@ import (
 	"github.com/weir/weir/runtime/processors/split"
 )
 
+func TestMain(m *testing.M) { steptest.Main(m) }
+
 func TestContentSplitsAsStringsDo(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
 		text, delimiter := rapid.StringMatching(`[ab,]{0,60}`).Draw(r, "text"), rapid.StringMatching(`[a,]{1,3}`).Draw(r, "delimiter")

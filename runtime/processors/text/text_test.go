@@ -14,6 +14,8 @@ import (
 
 type with = steptest.With
 
+func TestMain(m *testing.M) { steptest.Main(m) }
+
 func TestReplace(t *testing.T) {
 	for _, c := range []struct {
 		with     with

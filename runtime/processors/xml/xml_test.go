@@ -22,6 +22,8 @@ const shop = `<?xml version="1.0"?>
   <item id="8" xmlns:m="urn:other"><name/><m:price>2</m:price></item>
 </shop>`
 
+func TestMain(m *testing.M) { steptest.Main(m) }
+
 func TestXPath(t *testing.T) {
 	for path, want := range map[string]string{
 		`/shop/item[1]/@id`: "007", `//item[1]/name`: "a < <b>", `//item[1]/name/text()`: "a < <b>", `//item[@id=8]/name`: "",
@@ -36,21 +38,40 @@ func TestXPath(t *testing.T) {
 		}
 		require.Equal(t, want, got, path)
 	}
-	for _, path := range []string{"", "/a[", "nope()", "$x", "/a b", "/a]", "/a) or (b", "//", "document('a.xml')", "matches(., '(')"} {
+	for _, path := range []string{"", "/a[", "nope()", "$x", "/a b", "/a]", "/a) or (b", "//", "document('a.xml')", "count(1)", "not()", "'a'/b", "'a", "namespace::a", "concat(1,)"} {
 		steptest.Refused(t, xml.EvaluateDefinition(), with{"attributes": with{"a": path}}, "For a in attributes")
+	}
+}
+
+func TestAxesAndFunctions(t *testing.T) {
+	const text = `<r><g><a>1</a><a k="x">2</a><a k="y">3</a></g><g><b>4</b><a k="z" j="w">5</a></g></r>`
+	for path, want := range map[string]string{
+		`//a[@k][1]`: "2,5", `//a[@k][last()]`: "3,5", `(//a[@k])[2]`: "3", `//a/@*[2]`: "w", `//a/..`: "123,45", `//a[. > 1 and . != 3]`: "2,5",
+		`//b/preceding::a[1]`: "3", `//b/preceding::*[4]`: "123", `//a[1]/following::*[2]`: "3", `//@j/ancestor::*[2]`: "45", `//b | //a[2]`: "2,4",
+		`//a[position() mod 2 = 1]`: "1,3,5", `//g[a = 5 = true()]`: "45", `count(//a/..) * -1.5`: "-3", `1 div 0 > 1 or nope`: "true", `string(0 * -1)`: "0",
+		`substring('12345', 1.5, 2.6)`: "234", `translate('--aaa--', 'a-', 'A')`: "AAA", `substring-before('1/2', '/')`: "1", `round(-2.5)`: "-2",
+		`normalize-space(' a  b ')`: "a b", `string-length('é')`: "1", `string-join(//@k, '+')`: "x+y+z", `concat(1 div 0, number('0x1'))`: "InfinityNaN",
+	} {
+		got := steptest.New(t, xml.EvaluateDefinition(), with{"content": path, "on_several": "list"}).One(text).Text
+		require.Equal(t, want, strings.NewReplacer(`"`, "", "[", "", "]", "").Replace(got), path)
 	}
 }
 
 func TestEvaluateSettings(t *testing.T) {
 	for want, settings := range map[string]with{
 		`<m:price xmlns:m="urn:other" xmlns="urn:shop">2</m:price>`: {"content": "/s:shop//p:price", "namespaces": with{"s": "urn:shop", "p": "urn:other"}},
-		`["007","8"]`: {"content": "//@id", "on_several": "list"},
-		`[]`:          {"content": "//absent", "on_several": "list"},
-		`007`:         {"content": "//@id", "on_several": "first", "attributes": with{"a": "//name"}},
+		`["007","8"]`:              {"content": "//@id", "on_several": "list"},
+		`["007","12.340","8","2"]`: {"content": "//m:price | //@id", "on_several": "list"},
+		`[]`:                       {"content": "//absent", "on_several": "list"},
+		`007`:                      {"content": "//@id", "on_several": "first", "attributes": with{"a": "//name"}},
 	} {
 		require.Equal(t, want, steptest.New(t, xml.EvaluateDefinition(), settings).One(shop).Text)
 	}
-	steptest.New(t, xml.EvaluateDefinition(), with{"content": "//item"}).Fails(shop, "several nodes")
+	steptest.New(t, xml.EvaluateDefinition(), with{"content": "//item"}).Fails(shop, "finds 2 nodes")
+	long := "<a>" + strings.Repeat("<b/>", 8000) + "<b>end</b><c/></a>"
+	require.Equal(t, "end", steptest.New(t, xml.EvaluateDefinition(), with{"content": "/a/b[last()]/text()"}).One(long).Text)
+	require.Equal(t, "8000", steptest.New(t, xml.EvaluateDefinition(), with{"content": "count(//b[position() > 1]/following-sibling::*[1])"}).One(long).Text)
+	steptest.New(t, xml.EvaluateDefinition(), with{"content": "//b[. = //c]"}).Fails(long, "too many times")
 	steptest.Refused(t, xml.EvaluateDefinition(), with{"content": "/x:a", "namespaces": with{"s": "urn:shop"}}, "prefix x")
 }
 

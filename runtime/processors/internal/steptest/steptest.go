@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"strings"
@@ -19,6 +20,14 @@ import (
 	"github.com/weir/weir/runtime/component"
 	"github.com/weir/weir/runtime/record"
 )
+
+// Main runs a package's tests with a fixed seed. -rapid.seed=0 draws a new one.
+func Main(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
 
 // Step is a processor under test.
 type Step struct {
