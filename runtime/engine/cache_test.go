@@ -76,6 +76,15 @@ func TestFullCacheForgetsItsOldestKeysAndSaysSo(t *testing.T) {
 	require.Equal(t, []string{"a", "b", "c", "a"}, r.texts("out"))
 }
 
+func TestValuesOfAnEarlierKeyMakeNoDuplicates(t *testing.T) {
+	r := newRig(t)
+	for _, name := range []string{"order", "invoice", "order"} {
+		r.feed(name, name, "1")
+		r.once(between("detect_duplicate", `key = "attr.`+name+`"`, `drop = ["duplicate"]`))
+	}
+	require.Equal(t, []string{"order", "invoice"}, r.texts("out"))
+}
+
 func racingDetectors(service string) string {
 	flow := "processor \"feed\" \"in\" {}\nprocessor \"split_text\" \"cut\" { from = [in.success] }\n" + service + "\n"
 	for i := range 3 {

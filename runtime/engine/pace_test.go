@@ -64,6 +64,17 @@ func TestSingleRunWaitsForItsRate(t *testing.T) {
 	})
 }
 
+func TestLowerRateDoesNotChargeAnewForWhatHasPassed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t)
+		r.feed(strings.Repeat("x", 1000))
+		r.once(between("control_rate", `max_size = "1KB"`))
+		r.feed("x")
+		r.once(between("control_rate", `max_size = "1B"`))
+		require.Equal(t, time.Second, r.got("out")[1].at.Sub(r.got("out")[0].at))
+	})
+}
+
 func TestRateHoldsItsSourceBack(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t)

@@ -14,6 +14,9 @@
 //  5. No content, intent or page is left behind, and no failed fsync was repeated.
 //  6. The events are those of an undisturbed run, fused or not, and so are those runs' counts.
 //
+// Flows may split and merge, wait for signals, and look for duplicates in a node's or a
+// shared cache; see holders_test.go.
+//
 // A seed replays the flow, the inputs, the settings, and the number of the file operation
 // at which each fault strikes. It does not replay how goroutines are scheduled, and so
 // not which operation has that number, nor which unsynced blocks survive. A failing seed

@@ -45,6 +45,7 @@ type outlet struct {
 type flow struct {
 	random     *rand.Rand
 	processors []*processor
+	services   []string
 	sourceOf   map[string]*processor // by sender
 	// open is the outlets that nothing reads yet.
 	open []outlet
@@ -90,7 +91,7 @@ func (f *flow) grow() {
 		f.open = append(f.open, from[0]) // fan-out
 	}
 	size := pick(f.random, 1, 1, 2, 500)
-	switch f.random.IntN(12) {
+	switch f.random.IntN(15) {
 	case 0:
 		f.step("update_attribute", `set = { next = "number(attr.key) + 1" }`, failingOn(keyNotANumber), 0, from, schema.Success)
 	case 1:
@@ -111,6 +112,12 @@ func (f *flow) grow() {
 		f.open = append(f.open, outlet{f.addSink(from), schema.Success, asBytes, looped(from)})
 	case 11:
 		f.addRetryLoop(from)
+	case 12:
+		f.addMerge(from)
+	case 13:
+		f.addWait(from)
+	case 14:
+		f.addDetectors(from)
 	}
 }
 
@@ -261,6 +268,9 @@ func (f *flow) addCycle(from []outlet) {
 func (f *flow) hcl() string {
 	var text strings.Builder
 	text.WriteString("flow \"f\" {\n")
+	for _, service := range f.services {
+		text.WriteString("  " + service + "\n")
+	}
 	for _, p := range f.processors {
 		lines := slices.Clone(p.settings)
 		if len(p.from) > 0 {

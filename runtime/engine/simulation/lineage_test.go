@@ -21,9 +21,9 @@ type lineage struct {
 type life struct {
 	input string // that its first ancestor came from
 	// history sums up its birth and those of its ancestors.
-	history uint32
-	sentTo  []string
-	dropped bool
+	history         uint32
+	sentTo          []string
+	dropped, joined bool
 }
 
 func newLineage() *lineage {
@@ -37,6 +37,12 @@ func (l *lineage) add(e *provenance.Event) error {
 		return fmt.Errorf("a broken lineage: %v of %d at %s: %s", e.Type, e.FlowFile, e.Processor, why)
 	}
 	received, forked := e.Type == provenance.Receive, e.Type == provenance.Fork || e.Type == provenance.Clone
+	if e.Type == provenance.Join {
+		if parent == nil || parent.dropped || parent.joined {
+			return broken("its part is unknown, has ended or was joined before")
+		}
+		parent.joined, forked = true, own == nil
+	}
 	switch {
 	case (received || forked) && own != nil:
 		return broken("it is born again")
@@ -72,7 +78,7 @@ func (l *lineage) add(e *provenance.Event) error {
 func describe(e *provenance.Event) []byte {
 	text := fmt.Append(nil, e.Processor, " ", e.Type, " ", e.Relationship, " ", e.Detail, " ", e.Size, e.Removed)
 	for name, value := range e.Attrs.All() {
-		if name == "fragment.identifier" {
+		if slices.Contains([]string{"fragment.identifier", "filename", "own", "duplicate.of"}, name) {
 			value = "an id"
 		}
 		text = append(append(append(append(text, ' '), name...), '='), value...)

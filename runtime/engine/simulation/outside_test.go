@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -40,6 +41,7 @@ type outside struct {
 	// progress is the marker that a destination keeps: how far each intent has been carried out.
 	progress   map[string]int
 	timedOut   map[component.ID]bool
+	cached     map[string][]byte
 	violations []error
 }
 
@@ -53,6 +55,7 @@ func newOutside(senders map[string][]item, random *rand.Rand, unreliable bool) *
 	return &outside{
 		senders: senders, random: random, unreliable: unreliable,
 		next: map[string]int{}, acknowledged: map[string]bool{}, progress: map[string]int{}, timedOut: map[component.ID]bool{},
+		cached: map[string][]byte{},
 	}
 }
 
@@ -94,7 +97,8 @@ func (l link) change(effect func()) error {
 
 func (l link) definitions() []component.Definition {
 	both := []schema.Relationship{{Name: schema.Success}, {Name: schema.Failure}}
-	return append(builtin.Definitions(),
+	kept := slices.DeleteFunc(builtin.Definitions(), func(d component.Definition) bool { return d.Spec.Type == "cache" })
+	return append(kept, l.cacheDefinition(),
 		component.Define(schema.Spec{Type: "cursor", Role: schema.Source, Every: time.Second, Relationships: both[:1]},
 			func(*struct{}, component.Setup) (component.Poller, error) { return l, nil }),
 		component.Define(schema.Spec{Type: "door", Role: schema.Source, Listens: true, Relationships: both[:1]},

@@ -15,6 +15,7 @@ import (
 	"github.com/weir/weir/lang/expression"
 	"github.com/weir/weir/lang/schema"
 	"github.com/weir/weir/runtime/component"
+	"github.com/weir/weir/runtime/processors/internal/fragment"
 )
 
 const (
@@ -68,10 +69,13 @@ func DuplicateDefinition() component.Definition {
 
 type detector struct {
 	component.OwnCacheText
-	Key     *expression.Expr                `weir:"key" doc:"What two duplicates have in common. Nil is a failure. By default it is the SHA-256 of the content."`
+	Key     *expression.Expr                `weir:"key" cursor:"true" doc:"What two duplicates have in common. Nil is a failure. By default it is the SHA-256 of the content."`
 	Cache   schema.Service[component.Cache] `weir:"cache" service:"cache" doc:"Where the keys are remembered, under its ttl and max_size."`
 	TTL     time.Duration                   `weir:"ttl" doc:"Without a cache, how long a key is remembered after its first FlowFile; 24 hours by default."`
 	MaxSize schema.Size                     `weir:"max_size" doc:"Without a cache, the memory for keys; by default 256 MB, which is over a million. Beyond it the oldest are forgotten, with a warning."`
+
+	// prefix keeps the values of an earlier key expression, in its own state, from being taken for this one's.
+	prefix string
 }
 
 func (c *detector) Validate(schema.Surroundings) []schema.Problem {
@@ -84,6 +88,9 @@ func (c *detector) Validate(schema.Surroundings) []schema.Problem {
 func newDetector(c *detector, setup component.Setup) (component.Holder, error) {
 	if c.Cache.Instance == nil {
 		c.Cache.Instance = setup.Caches.Own(component.CacheLimits{TTL: cmp.Or(c.TTL, defaultTTL), MaxSize: cmp.Or(int64(c.MaxSize), defaultSize)})
+		if c.Key != nil {
+			c.prefix = fmt.Sprintf("%08x:", uint32(xxhash.Sum64String(c.Key.Source())))
+		}
 	}
 	return c, nil
 }
@@ -99,6 +106,9 @@ func (c *detector) Work(s component.HolderSession, batch []*component.FlowFile) 
 		}
 	}
 	files, keys := withKeys(s, batch, keyOf)
+	for i, key := range keys {
+		keys[i] = c.prefix + key
+	}
 	if _, err := s.Pin(c.Cache.Instance); err != nil {
 		return err
 	}
@@ -134,7 +144,7 @@ func claimOf(f *component.FlowFile) []byte {
 	digest := xxhash.New()
 	fmt.Fprint(digest, f.Created)
 	for name, value := range f.Attrs.All() {
-		if name != "fragment.identifier" { // which is an id too
+		if name != fragment.AttrIdentifier { // which is an id too
 			fmt.Fprintf(digest, "%q%q", name, value)
 		}
 	}

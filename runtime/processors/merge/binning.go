@@ -11,6 +11,7 @@ import (
 	"github.com/weir/weir/lang/expression"
 	"github.com/weir/weir/lang/schema"
 	"github.com/weir/weir/runtime/component"
+	"github.com/weir/weir/runtime/processors/internal/fragment"
 )
 
 const (
@@ -185,7 +186,7 @@ func (m *merger) join(s component.HolderSession, bin *component.Bin, reason stri
 		}
 		attrs := common.result()
 		if m.Defragment {
-			attrs = attrs.Without(attrIdentifier).Without(attrIndex).Without(attrFragmentCount)
+			attrs = attrs.Without(fragment.AttrIdentifier).Without(fragment.AttrIndex).Without(fragment.AttrCount)
 		}
 		return p.finish(attrs.With(attrReason, reason).With(attrCount, strconv.Itoa(common.parts)))
 	})

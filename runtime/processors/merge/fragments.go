@@ -10,24 +10,18 @@ import (
 	"github.com/weir/weir/runtime/processors/internal/fragment"
 )
 
-const (
-	attrIdentifier    = fragment.AttrIdentifier
-	attrIndex         = fragment.AttrIndex
-	attrFragmentCount = fragment.AttrCount
-)
-
 // takeFragment needs the count on one piece only, and it may be any.
 func (m *merger) takeFragment(s component.HolderSession, f *component.FlowFile) (err error) {
-	identifier, isFragment := f.Attrs.Get(attrIdentifier)
+	identifier, isFragment := f.Attrs.Get(fragment.AttrIdentifier)
 	if !isFragment {
-		return fmt.Errorf("the FlowFile is no piece of a split: it has no attribute %s", attrIdentifier)
+		return fmt.Errorf("the FlowFile is no piece of a split: it has no attribute %s", fragment.AttrIdentifier)
 	}
 	at := component.Place{Key: component.Key(identifier)}
-	if at.Index, err = numberIn(f, attrIndex, 0); err != nil {
+	if at.Index, err = numberIn(f, fragment.AttrIndex, 0); err != nil {
 		return err
 	}
-	if _, isCounted := f.Attrs.Get(attrFragmentCount); isCounted {
-		if at.Wanted, err = numberIn(f, attrFragmentCount, 1); err != nil {
+	if _, isCounted := f.Attrs.Get(fragment.AttrCount); isCounted {
+		if at.Wanted, err = numberIn(f, fragment.AttrCount, 1); err != nil {
 			return err
 		}
 	}
@@ -52,7 +46,7 @@ func numberIn(f *component.FlowFile, name string, least int64) (int64, error) {
 func failSet(s component.HolderSession, bin *component.Bin, why string) {
 	have := fmt.Sprintf("it has %d of its %d pieces", bin.Count, bin.Wanted)
 	if bin.Wanted == 0 {
-		have = fmt.Sprintf("it has %d of its pieces, and not the one with %s", bin.Count, attrFragmentCount)
+		have = fmt.Sprintf("it has %d of its pieces, and not the one with %s", bin.Count, fragment.AttrCount)
 	}
 	cause := fmt.Errorf("the set of fragments %s: %s", why, have)
 	s.Release(bin, func(f *component.FlowFile, _ time.Time) bool {
@@ -67,7 +61,7 @@ func wholeSet(pieces iter.Seq2[*component.FlowFile, error], count int64) iter.Se
 		first, seen := int64(1), int64(0)
 		for f, err := range pieces {
 			if err == nil {
-				index, _ := numberIn(f, attrIndex, 0) // checked on arrival
+				index, _ := numberIn(f, fragment.AttrIndex, 0) // checked on arrival
 				if seen == 0 && index == 0 {
 					first = 0
 				}
@@ -82,7 +76,7 @@ func wholeSet(pieces iter.Seq2[*component.FlowFile, error], count int64) iter.Se
 			}
 		}
 		if seen != count {
-			yield(nil, fmt.Errorf("the set of fragments has %d pieces, and its %s is %d", seen, attrFragmentCount, count))
+			yield(nil, fmt.Errorf("the set of fragments has %d pieces, and its %s is %d", seen, fragment.AttrCount, count))
 		}
 	}
 }

@@ -9,7 +9,8 @@ import (
 // What passes within one slot is counted as of its last moment, which errs on the safe side.
 const slotsPerPeriod = 32
 
-// window is what has passed in the last period, oldest first. It is stored as 16 bytes for each entry.
+// window is what has passed in the last period, oldest first. It is stored as its limit and
+// then its passages, in numbers of eight bytes.
 type window struct {
 	passed      []passage
 	used, limit float64
@@ -24,9 +25,14 @@ type passage struct {
 
 func readWindow(stored []byte, limit float64, period time.Duration, now time.Time) window {
 	w := window{limit: limit, period: period, now: now.UnixNano()}
-	for ; len(stored) >= 16; stored = stored[16:] {
+	if len(stored) < 8 {
+		return w
+	}
+	// What passed under a higher limit takes the same share of this one, and so no longer than it did.
+	scale := min(1, limit/math.Float64frombits(binary.BigEndian.Uint64(stored)))
+	for stored = stored[8:]; len(stored) >= 16; stored = stored[16:] {
 		// A clock that was set back must not stop the flow until it has caught up.
-		p := passage{min(int64(binary.BigEndian.Uint64(stored)), w.now), math.Float64frombits(binary.BigEndian.Uint64(stored[8:]))}
+		p := passage{min(int64(binary.BigEndian.Uint64(stored)), w.now), scale * math.Float64frombits(binary.BigEndian.Uint64(stored[8:]))}
 		if p.amount > 0 && w.end(p) > w.now {
 			w.passed, w.used = append(w.passed, p), w.used+p.amount
 		}
@@ -35,7 +41,7 @@ func readWindow(stored []byte, limit float64, period time.Duration, now time.Tim
 }
 
 func (w *window) bytes() []byte {
-	stored := make([]byte, 0, 16*len(w.passed))
+	stored := binary.BigEndian.AppendUint64(make([]byte, 0, 8+16*len(w.passed)), math.Float64bits(w.limit))
 	for _, p := range w.passed {
 		stored = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(stored, uint64(p.at)), math.Float64bits(p.amount))
 	}
