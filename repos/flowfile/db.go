@@ -132,6 +132,14 @@ func (db *DB) commit(batch *pebble.Batch) error {
 	return db.checked(batch.Commit(pebble.Sync))
 }
 
+// AwaitSync returns once all that has been read is on disk. State can be read while its commit
+// is still syncing, so this must come before another node is told of it.
+func (db *DB) AwaitSync() error {
+	db.writing.Lock()
+	defer db.writing.Unlock()
+	return db.failure()
+}
+
 // checked returns the outcome of a call into Pebble.
 func (db *DB) checked(err error) error {
 	if failure := db.failure(); failure != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -36,11 +37,17 @@ type mirror struct {
 
 	mu      sync.Mutex
 	changed map[string]bool
-	pending chan struct{}
+	// ticking is set from a tick until its first commit, which is urgent: it does not wait for
+	// the pause, as another node would fire the tick again.
+	ticking         bool
+	pending, urgent chan struct{}
 }
 
 func newMirror(e *Engine, res *resident, lease Lease) *mirror {
-	return &mirror{engine: e, resident: res, lease: lease, changed: map[string]bool{}, pending: make(chan struct{}, 1)}
+	return &mirror{
+		engine: e, resident: res, lease: lease, changed: map[string]bool{},
+		pending: make(chan struct{}, 1), urgent: make(chan struct{}, 1),
+	}
 }
 
 // Mirror returns once a processor's state and the cluster's copy agree, and a quorum has
@@ -57,7 +64,7 @@ func (e *Engine) Mirror(ctx context.Context, id graph.ID, lease Lease) error {
 		return err
 	}
 	if len(m.changed) == 0 {
-		return m.confirm(ctx)
+		return m.write(ctx, nil)
 	}
 	return m.flush(ctx)
 }
@@ -123,6 +130,16 @@ func (m *mirror) compare() error {
 	return tx.Commit()
 }
 
+// HoldsState reports whether a copy has anything of the processor's own.
+func HoldsState(copied map[string][]byte) bool {
+	for key := range copied {
+		if strings.HasPrefix(key, stateOwn) {
+			return true
+		}
+	}
+	return false
+}
+
 // note takes the keys that a transaction has committed. A nil mirror does nothing.
 func (m *mirror) note(keys ...string) {
 	if m == nil || len(keys) == 0 {
@@ -133,8 +150,16 @@ func (m *mirror) note(keys ...string) {
 	for _, key := range keys {
 		m.changed[key] = true
 	}
+	signal(m.pending)
+	if m.ticking && slices.Contains(keys, stateTick) {
+		m.ticking = false
+		signal(m.urgent)
+	}
+}
+
+func signal(c chan<- struct{}) {
 	select {
-	case m.pending <- struct{}{}:
+	case c <- struct{}{}:
 	default:
 	}
 }
@@ -149,6 +174,7 @@ func (m *mirror) follow(ctx context.Context) {
 		_ = m.flush(ctx) // which has noted again what it could not write
 		select {
 		case <-time.After(mirrorPause):
+		case <-m.urgent:
 		case <-ctx.Done():
 		}
 	}
@@ -171,9 +197,6 @@ func (m *mirror) flush(ctx context.Context) (err error) {
 }
 
 func (m *mirror) write(ctx context.Context, keys []string) (err error) {
-	if m.engine.store.IntakePaused() { // Raft does not survive a full disk
-		return errors.New("the disk of the data directory is nearly full")
-	}
 	m.resident.mirroring.Lock()
 	defer m.resident.mirroring.Unlock()
 	changes := make(map[string][]byte, len(keys))
@@ -182,13 +205,20 @@ func (m *mirror) write(ctx context.Context, keys []string) (err error) {
 			return err
 		}
 	}
+	// A copy that was ahead of the disk would make the next holder skip what a power cut has lost.
+	if err := m.engine.store.AwaitSync(); err != nil {
+		return err
+	}
 	return m.lease.Write(ctx, changes)
 }
 
-// confirm has a quorum say that the lease is still this node's. A nil mirror needs none.
-func (m *mirror) confirm(ctx context.Context) error {
+// beginTick has a quorum say that the lease is still this node's. A nil mirror needs none.
+func (m *mirror) beginTick(ctx context.Context) error {
 	if m == nil {
 		return nil
 	}
+	m.mu.Lock()
+	m.ticking = true
+	m.mu.Unlock()
 	return m.write(ctx, nil)
 }

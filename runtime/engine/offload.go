@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/weir/weir/lang/graph"
@@ -113,30 +115,33 @@ type Remainder struct {
 	Problem string
 }
 
-// Remainders lists all that is here, for a drain. It looks twice, as FlowFiles that move from
-// one queue to another can slip between two looks at them.
+// Remainders lists all that is here, for a drain.
 func (e *Engine) Remainders() (left []Remainder) {
 	l := e.layout.Load()
-	for range 2 {
-		for _, res := range e.allResidents() {
-			held := res.holding(e.store)
-			r := Remainder{Amount: held.Queued.Plus(held.DeadLetters)}
-			if r.Count == 0 {
-				continue
-			}
-			if damaged, _ := res.inbound.damaged.Totals(); damaged.Pages > 0 {
-				r.Problem = "damaged pages cannot be moved; save them with weir repo check --export"
-			} else if s := l.of[res]; s != nil {
-				r.Problem = s.status().Problem
-			}
-			r.Address = l.Graph.AddressOf(res.id)
-			left = append(left, r)
-		}
-		if len(left) > 0 {
-			break
+	for id, held := range e.Holdings() {
+		if amount := held.Queued.Plus(held.DeadLetters); amount.Count > 0 {
+			left = append(left, Remainder{l.Graph.AddressOf(id), amount, e.whatKeeps(l, e.resident(id))})
 		}
 	}
+	slices.SortFunc(left, func(a, b Remainder) int { return cmp.Compare(a.Address, b.Address) })
 	return left
+}
+
+// whatKeeps says why a processor's FlowFiles do not leave, if that is known.
+func (e *Engine) whatKeeps(l *layout, res *resident) string {
+	if damaged, _ := res.inbound.damaged.Totals(); damaged.Pages > 0 {
+		return "damaged pages cannot be moved; save them with weir repo check --export"
+	}
+	s := l.of[res]
+	if s == nil || !s.isWanted() {
+		if inDoubt, _ := e.newHandler(res, "").pagesUnderIntent(); len(inDoubt) > 0 {
+			return "only this node can finish a delivery that it has begun; let the processor run, or purge its queue"
+		}
+	}
+	if s == nil {
+		return ""
+	}
+	return s.status().Problem
 }
 
 // Outgoing returns what waits on this node for each of the others.

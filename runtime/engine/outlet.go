@@ -27,6 +27,8 @@ const (
 	longestTransferPause  = time.Second
 	// transferPatience is how long a transfer may fail before the operator hears of it.
 	transferPatience = 5 * time.Second
+	// fullDiskPause is how long a node is passed over after it has said that its disk is full.
+	fullDiskPause = 10 * time.Second
 )
 
 // transferBatch is small enough for several to be under way within a default queue's limits.
@@ -37,6 +39,13 @@ type outlet struct {
 	node         string
 	queued, dead *flowfile.Queue
 	shipper      atomic.Pointer[shipper]
+	// fullAt is when the node last said that its disk is full, or nil.
+	fullAt atomic.Pointer[time.Time]
+}
+
+func (o *outlet) leadsToFullDisk() bool {
+	at := o.fullAt.Load()
+	return at != nil && time.Since(*at) < fullDiskPause
 }
 
 func newOutlet(store *repos.Store, node string, owner flowfile.Owner) *outlet {
@@ -154,7 +163,7 @@ func (s *shipper) ship(dead bool) error {
 	}
 	_, isMember := l.Placement.peer(s.outlet.node)
 	wanted := slices.Contains(l.routerOf(s.stage.resident, dead).nodes, s.outlet.node)
-	if !wanted {
+	if !wanted || s.outlet.leadsToFullDisk() {
 		// A node that was removed by force will never say what it has received.
 		err := s.redeal(q, dead, func(page *flowfile.Page) bool { return isMember && page.Sequence() <= pin })
 		if waiting, _ := q.Totals(); err != nil || waiting.Pages == 0 || !isMember {
@@ -178,7 +187,10 @@ func (s *shipper) ship(dead bool) error {
 		}
 		return flowfile.Stop
 	})
-	if len(pages) == 0 {
+	if len(pages) == 0 && err == nil && welcome.DiskFull {
+		s.outlet.fullAt.Store(new(time.Now()))
+		return errors.New("its disk is nearly full")
+	} else if len(pages) == 0 {
 		s.wake() // the receiver has waited for room, and will again
 		return err
 	}

@@ -71,4 +71,5 @@ type Welcome struct {
 	// Received is the sequence of the last page of the consignment that it has committed.
 	Received uint64 `json:"received"`
 	HasRoom  bool   `json:"has_room"`
+	DiskFull bool   `json:"disk_full,omitempty"`
 }

@@ -53,8 +53,11 @@ func (e *Engine) Ask(ctx context.Context, c Consignment) (Welcome, error) {
 	for pause := roomPeriod; !e.hasRoomFor(res, c) && time.Now().Before(deadline) && ctx.Err() == nil && e.intake.Err() == nil; pause += pause / 2 {
 		time.Sleep(pause)
 	}
+	// The sender removes pages on this word, so it must not come from a commit that is still syncing.
+	res.receiving.Lock()
+	defer res.receiving.Unlock()
 	received, err := e.received(res, c)
-	return Welcome{Received: received, HasRoom: e.hasRoomFor(res, c)}, err
+	return Welcome{Received: received, HasRoom: e.hasRoomFor(res, c), DiskFull: e.store.IntakePaused()}, err
 }
 
 // hasRoomFor leaves out what waits in this node's own outlets, or two nodes could wait for each other.

@@ -77,18 +77,18 @@ func (e *Engine) newRoute(res *resident, dead bool) (*route, error) {
 	}
 	var uncongested []*flowfile.Queue
 	for _, node := range r.nodes {
-		q := here
+		q, full := here, false
 		held, _ := res.inbound.staying()
 		if node != l.Placement.Self {
 			o, err := e.outlet(res, node)
 			if err != nil {
 				return nil, err
 			}
-			q = o.lane(dead)
+			q, full = o.lane(dead), o.leadsToFullDisk()
 			held, _ = q.Totals()
 		}
 		chosen.queues, chosen.seeds = append(chosen.queues, q), append(chosen.seeds, xxhash.Sum64String(node))
-		if !fills(held, &r.limits, int64(len(r.nodes))) {
+		if !full && !fills(held, &r.limits, int64(len(r.nodes))) {
 			uncongested = append(uncongested, q)
 		}
 	}

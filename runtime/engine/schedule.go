@@ -101,7 +101,7 @@ func (k *ticker) fire(ctx context.Context) bool {
 	case k.runner.engine.options.Once:
 	case schedule.Cron != "":
 		// A holder that is cut off does not know yet, and the next one would fire this tick again.
-		if k.runner.mirror.confirm(ctx) != nil {
+		if k.runner.mirror.beginTick(ctx) != nil {
 			k.due = time.Now().Add(mirrorRetry)
 			return false
 		}

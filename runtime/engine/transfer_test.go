@@ -19,7 +19,9 @@ import (
 
 	"github.com/weir/weir/lang/graph"
 	"github.com/weir/weir/repos"
+	"github.com/weir/weir/repos/disktest"
 	"github.com/weir/weir/repos/provenance"
+	"github.com/weir/weir/runtime/component"
 	"github.com/weir/weir/runtime/engine"
 )
 
@@ -28,18 +30,25 @@ type fleet struct {
 	t     *testing.T
 	graph *graph.Graph
 	rigs  map[string]*rig
+	disks map[string]*slowDisk
 
 	mu      sync.Mutex
 	random  *rand.Rand // nil for a sound transport
 	engines map[string]*engine.Engine
 	stores  map[string]*repos.Store
 	peers   []engine.Peer
+	// lease is that of the processor "in", if it has one.
+	lease *leaseTable
 }
 
 func newFleet(t *testing.T, body string, names ...string) *fleet {
-	f := &fleet{t: t, rigs: map[string]*rig{}, engines: map[string]*engine.Engine{}, stores: map[string]*repos.Store{}}
+	f := &fleet{
+		t: t, rigs: map[string]*rig{}, disks: map[string]*slowDisk{}, engines: map[string]*engine.Engine{}, stores: map[string]*repos.Store{},
+	}
 	for _, name := range names {
 		f.rigs[name], f.peers = newRig(t), append(f.peers, engine.Peer{Name: name, Healthy: true})
+		f.disks[name] = &slowDisk{Disk: disktest.New(1 << 30)}
+		f.rigs[name].files, f.rigs[name].extra = f.disks[name], []component.Definition{counterDefinition()}
 	}
 	f.graph = f.rigs[names[0]].compile(body)
 	for _, name := range names {
@@ -76,6 +85,9 @@ func (f *fleet) peer(name string) *engine.Peer {
 func (f *fleet) place(names ...string) {
 	for _, name := range names {
 		at := &engine.Placement{Self: name, Draining: f.peer(name).Draining, Nodes: slices.Clone(f.peers)}
+		if f.lease != nil {
+			f.lease.show(at, f.graph.Processors[0].ID())
+		}
 		change, err := f.engines[name].Prepare(engine.Target{Graph: f.graph, Placement: at})
 		require.NoError(f.t, err)
 		require.NoError(f.t, change.Commit())
@@ -117,6 +129,13 @@ func (f *fleet) Send(_ context.Context, node string, c engine.Consignment, write
 		return errNetwork
 	}
 	return receive(body.Len())
+}
+
+// fill leaves a node so little room that its sources pause.
+func (f *fleet) fill(name string) {
+	f.disks[name].Fill(100 << 20)
+	require.NoError(f.t, f.stores[name].Tidy())
+	require.True(f.t, f.stores[name].IntakePaused())
 }
 
 func (f *fleet) texts() (all []string) {
@@ -210,5 +229,31 @@ processor "sink" "out" {
 		}
 		require.Len(t, sent, 2)
 		require.Equal(t, sent, received)
+	})
+}
+
+func TestNodeWithAFullDiskIsPassedOverOrNamed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFleet(t, feedTo(`queue { balance = "round_robin" }`), "a", "b")
+		f.fill("b")
+		f.rigs["a"].feedAll(numbers(10))
+		time.Sleep(time.Minute)
+		require.ElementsMatch(t, numbers(10), f.rigs["a"].texts("out"))
+	})
+	synctest.Test(t, func(t *testing.T) {
+		f := newFleet(t, feedTo("enabled = false"), "a", "b", "c")
+		f.rigs["a"].feedAll(numbers(10))
+		time.Sleep(time.Minute)
+		f.fill("b")
+		f.fill("c")
+		f.peer("a").Draining = true
+		f.place("a", "b", "c")
+		time.Sleep(time.Minute)
+		require.Contains(t, f.engines["a"].Remainders()[0].Problem, "its disk is nearly full")
+		f.disks["c"].Unfill()
+		require.NoError(t, f.stores["c"].Tidy())
+		time.Sleep(time.Minute)
+		require.Empty(t, f.engines["a"].Remainders())
+		require.EqualValues(t, 10, report{f.engines["c"].Status()}.of("out").Queued.Count)
 	})
 }
