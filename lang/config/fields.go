@@ -29,7 +29,7 @@ func (c *compiler) checkFields(order []*processor) {
 			}
 		}
 		if writer := p.writer.service; writer != nil {
-			around.Writer = writer.Type
+			around.Writer, around.WriterIsWhole = writer.Type, writer.settings.spec.Whole
 		}
 		result := *p.fields.result
 		result.ConstantsRead = slices.Compact(slices.Sorted(slices.Values(slices.Concat(result.ConstantsRead, c.checkBalance(p)))))

@@ -113,6 +113,15 @@ func (c *compiler) checkFormats(p *processor) {
 			"Keep the reader here, and move the writer to the next processor.")
 		return
 	}
+	if writer := p.writer.service; writer != nil && writer.settings.spec.ReadOnly {
+		c.errorf(p.at("writer"), "Read-only format", `%s can be read but not written. Choose another writer, such as "jsonl".`, writer.Type)
+	}
+	if p.spec.Converts {
+		if c.checkFormat(p, reading, p.reader, format{}); !p.writer.isSet {
+			c.errorf(p.header, "Missing writer", "%s needs the format to write, as in writer = %q.", p.Type, writing.example)
+		}
+		return
+	}
 	// Both on a processor of one payload is an attempt to convert: one mistake, not two.
 	if c.checkFormat(p, reading, p.reader, p.writer) {
 		c.checkFormat(p, writing, p.writer, p.reader)
@@ -132,7 +141,7 @@ func (c *compiler) checkFormat(p *processor, way conversion, f, other format) (s
 		c.errorf(p.at(way.arg), "Useless "+way.arg, "Nothing enters a source. %s", belongs)
 	case p.spec.Takes == way.in:
 		if other.isSet {
-			belongs += " To convert between formats, use two processors: one with the reader, and the next with the writer."
+			belongs += " To convert between formats, use convert_record."
 		}
 		c.errorf(p.at(way.arg), "Useless "+way.arg, "%s works on %s. %s", p.Type, way.in, belongs)
 	case known && p.arrives&way.from == 0:

@@ -76,6 +76,12 @@ type Spec struct {
 
 	// Takes is what the processor works on. Empty means either, passed on as it came.
 	Takes graph.Payload
+	// Converts marks a Step that takes records and sees them as its writer wrote them.
+	Converts bool
+	// ReadOnly marks a format that cannot be a writer.
+	ReadOnly bool
+	// Whole marks a format whose documents cannot be continued.
+	Whole bool
 	// Relationships are the fixed ones, failure among them if the processor has it.
 	Relationships []Relationship
 	// Attributes lists what the processor sets.
@@ -144,6 +150,8 @@ type Surroundings struct {
 	Writer  string       // the type of the writer's format, if there is one
 	// RunsOnOne says that the processor moves between nodes, and its state with it.
 	RunsOnOne bool
+	// WriterIsWhole says that the writer's documents cannot be continued.
+	WriterIsWhole bool
 }
 
 // Validator checks what tags cannot. It does no I/O.

@@ -23,7 +23,7 @@ func (s Spelling) parseTimestamp(text string) (time.Time, error) {
 	case written.zone != nil:
 		return onClock(written.clock, written.zone), nil
 	}
-	return s.localTime(written.clock)
+	return s.Instant(written.clock)
 }
 
 // onClock returns the time at which a zone's clocks show what clock shows in UTC.

@@ -25,8 +25,9 @@ func LoadZone(name string) (*time.Location, error) {
 	return zone, nil
 }
 
-// localTime returns the instant at which the clocks of s.Zone show what clock shows in UTC.
-func (s Spelling) localTime(clock time.Time) (time.Time, error) {
+// Instant returns the instant at which the clocks of s.Zone show what clock shows in UTC.
+// An error reads on from the time: "is ambiguous".
+func (s Spelling) Instant(clock time.Time) (time.Time, error) {
 	if s.Zone == nil || s.Zone == time.UTC {
 		return clock, nil
 	}

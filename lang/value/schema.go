@@ -6,6 +6,9 @@ import "slices"
 type Field struct {
 	Name string `json:"name"`
 	Type Type   `json:"type"`
+	// Detail is what a format knew beyond Type, such as a decimal's scale or the types
+	// inside an object. Writers take it as a hint, so whoever changes a value may keep it.
+	Detail string `json:"-"`
 }
 
 // Schema is what the compiler knows about the records on a connection.
@@ -34,7 +37,7 @@ func (s Schema) With(name string, t Type) Schema {
 	if i := s.index(name); i >= 0 {
 		s.Fields[i].Type = t
 	} else {
-		s.Fields = append(s.Fields, Field{name, t})
+		s.Fields = append(s.Fields, Field{Name: name, Type: t})
 	}
 	return s
 }

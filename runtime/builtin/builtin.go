@@ -5,6 +5,7 @@ import (
 	"github.com/weir/weir/runtime/component"
 	"github.com/weir/weir/runtime/processors/cache"
 	"github.com/weir/weir/runtime/processors/codec"
+	"github.com/weir/weir/runtime/processors/convert"
 	"github.com/weir/weir/runtime/processors/debug"
 	"github.com/weir/weir/runtime/processors/file"
 	"github.com/weir/weir/runtime/processors/http"
@@ -20,8 +21,10 @@ import (
 	"github.com/weir/weir/runtime/processors/text"
 	"github.com/weir/weir/runtime/processors/update"
 	xmlcontent "github.com/weir/weir/runtime/processors/xml"
+	"github.com/weir/weir/runtime/record/avro"
 	"github.com/weir/weir/runtime/record/csv"
 	"github.com/weir/weir/runtime/record/json"
+	"github.com/weir/weir/runtime/record/parquet"
 )
 
 // Definitions returns every built-in processor and service.
@@ -39,6 +42,8 @@ func Definitions() []component.Definition {
 		cache.NotifyDefinition(),
 		cache.PutDefinition(),
 		cache.WaitDefinition(),
+		avro.Definition(),
+		convert.RecordDefinition(),
 		csv.Definition(),
 		debug.GenerateDefinition(),
 		debug.LogDefinition(),
@@ -58,6 +63,7 @@ func Definitions() []component.Definition {
 		pace.DistributeDefinition(),
 		pace.MonitorDefinition(),
 		pace.RateDefinition(),
+		parquet.Definition(),
 		route.OnAttributeDefinition(),
 		route.RecordDefinition(),
 		site.ReceiveDefinition(),

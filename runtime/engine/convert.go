@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"io"
 	"iter"
 
@@ -14,21 +15,21 @@ import (
 const documentBytes = 256 << 10
 
 // admit returns f as the processor is to see it: through the stage's writer if it is a
-// Step on bytes, and through its reader or writer if it takes either.
+// Step on bytes, through its reader or writer if it takes either, and through both if it converts.
 func (fr *frame) admit(f *component.FlowFile) (*component.FlowFile, error) {
 	s := fr.stage
-	if s.spec.Takes == graph.Records {
+	if s.spec.Takes == graph.Records && !s.spec.Converts {
 		return f, nil
 	}
 	if f.Content.IsRecords() && s.writer == nil && s.spec.Takes == graph.Bytes {
 		return f, errNeedsWriter
 	}
-	if f.Content.IsRecords() && s.writer == nil || !f.Content.IsRecords() && s.reader == nil {
+	if !s.spec.Converts && (f.Content.IsRecords() && s.writer == nil || !f.Content.IsRecords() && s.reader == nil) {
 		return f, nil
 	}
 	seen := fr.t.copyOf(f)
 	reject := func(r *record.Record, cause error) { fr.Reject(f, r, cause) }
-	return seen, fr.convert(seen, !f.Content.IsRecords(), fr.readRecords(f), reject)
+	return seen, fr.convert(seen, !f.Content.IsRecords() && !s.spec.Converts, fr.readRecords(f), reject)
 }
 
 // fitFor gives a FlowFile that is leaving the form that the port carries, without the
@@ -80,7 +81,9 @@ type document struct {
 	files    []*component.FlowFile
 	encoder  record.Encoder
 	refused  error
-	buffer   []byte
+	// outage is what kept the encoder from seeing all the records beforehand.
+	outage error
+	buffer []byte
 }
 
 func (fr *frame) newDocument(to io.Writer, existing io.Reader, files ...*component.FlowFile) *document {
@@ -121,11 +124,16 @@ func (d *document) start() (err error) {
 	if writer := d.frame.stage.writer; writer == nil {
 		err = errNeedsWriter
 	} else {
-		d.encoder, err = writer.NewEncoder(record.Target{Shapes: d.shapes, Existing: d.existing})
+		d.encoder, err = writer.NewEncoder(record.Target{Records: d.records, Existing: d.existing})
 	}
-	if err != nil {
-		d.encoder, d.refused = nil, refusal{err}
+	if err = cmp.Or(d.outage, err); err == nil {
+		return nil
 	}
+	d.encoder = nil
+	if class, _ := component.Classify(err); class != component.ClassBadData {
+		return err
+	}
+	d.refused = refusal{err}
 	return d.refused
 }
 
@@ -182,23 +190,23 @@ func (d *document) finish() (err error) {
 	return d.flushAt(1)
 }
 
-// shapes is record.Target's. It passes over a read error, which the records' own pass will meet.
-func (d *document) shapes(yield func(*record.Shape) bool) {
-	var last *record.Shape
+// records is record.Target's. It passes over bad data, which the records' own pass will meet.
+func (d *document) records(yield func(*record.Record) bool) {
+	wanted := true
 	for _, f := range d.files {
-		if !f.Content.IsRecords() {
+		if !wanted || !f.Content.IsRecords() && !d.frame.stage.spec.Converts {
 			continue
 		}
-		for batch, err := range stored.Batches(&f.Content) {
-			if err != nil {
-				break
+		d.frame.decode(f, func(record.Unreadable) {}, func(batch record.Batch, err error) bool {
+			if class, _ := component.Classify(err); class == component.ClassUnavailable {
+				d.outage = err
 			}
 			for r := range batch.All() {
-				if r.Shape != last && !yield(r.Shape) {
-					return
+				if wanted = yield(r); !wanted {
+					break
 				}
-				last = r.Shape
 			}
-		}
+			return wanted
+		})
 	}
 }

@@ -82,7 +82,7 @@ func (r *rig) contentOf(processor graph.Address, f *flowFile) (string, error) {
 	if p := r.processors[processor]; p != nil {
 		format = cmp.Or(p.Writer, format)
 	}
-	encoder, err := r.formats[format].NewEncoder(record.Target{Shapes: f.shapes})
+	encoder, err := r.formats[format].NewEncoder(record.Target{Records: f.eachRecord})
 	if err != nil {
 		return "", err
 	}
@@ -96,10 +96,10 @@ func (r *rig) contentOf(processor graph.Address, f *flowFile) (string, error) {
 	return string(content), err
 }
 
-func (f *flowFile) shapes(yield func(*record.Shape) bool) {
+func (f *flowFile) eachRecord(yield func(*record.Record) bool) {
 	for _, batch := range f.batches {
 		for r := range batch.All() {
-			if !yield(r.Shape) {
+			if !yield(r) {
 				return
 			}
 		}

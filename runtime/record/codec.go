@@ -121,7 +121,11 @@ func (p *packed) shape() *Shape {
 	origin := Origin{Header: string(in.text()), Delimiter: string(in.text())}
 	var fields []value.Field
 	for len(in.rest) > 0 {
-		fields = append(fields, value.Field{Name: string(in.text()), Type: value.Type(in.number())})
+		field := value.Field{Name: string(in.text()), Type: value.Type(in.number())}
+		if field.Type&hasDetail != 0 {
+			field.Type, field.Detail = field.Type&^hasDetail, string(in.text())
+		}
+		fields = append(fields, field)
 	}
 	p.bad = p.bad || in.bad
 	return NewShape(fields, origin)

@@ -8,6 +8,8 @@ import (
 // Format turns bytes into records and back. It is safe for concurrent use; its
 // readers and encoders are not. Making one is cheap, as a FlowFile may be one line.
 type Format interface {
+	// NewReader starts on a FlowFile. A format that needs random access asks the source
+	// for ReadAt and Size, which a FlowFile's content has.
 	NewReader(io.Reader) Reader
 	NewEncoder(Target) (Encoder, error)
 	// MIMEType becomes the mime.type attribute of what the format writes.
@@ -35,11 +37,25 @@ type Unreadable struct {
 
 // Target describes the document that an encoder is to write.
 type Target struct {
-	// Shapes yields the shape of every record to come, with repeats. It costs a pass
-	// over the records, so only a format that must name its columns first uses it.
-	Shapes iter.Seq[*Shape]
+	// Records yields every record to come. Each use costs a pass over them, so only a
+	// format that must state its columns or types first uses it.
+	Records iter.Seq[*Record]
 	// Existing reads the document that is being continued from its start, or is nil.
 	Existing io.Reader
+}
+
+// Shapes yields the shapes of the records to come, with repeats.
+func (t Target) Shapes(yield func(*Shape) bool) {
+	if t.Records == nil {
+		return
+	}
+	var last *Shape
+	for r := range t.Records {
+		if r.Shape != last && !yield(r.Shape) {
+			return
+		}
+		last = r.Shape
+	}
 }
 
 // Encoder writes one document. Equal targets and records give equal bytes, which is

@@ -22,6 +22,7 @@ func (r *Record) AppendJSON(dst []byte) []byte {
 		head, start := cellHead(body, end)
 		end = start + head>>typeBits
 		dst = append(dst, key...)
+		// This is Cell.AppendJSON, which is too large to be inlined.
 		switch t, text := head&typeMask, body[start:end]; {
 		case value.Type(t) == value.Any:
 			dst = append(dst, "null"...)
@@ -34,6 +35,20 @@ func (r *Record) AppendJSON(dst []byte) []byte {
 		}
 	}
 	return append(dst, '}')
+}
+
+// AppendJSON writes the cell as a JSON value.
+func (c Cell) AppendJSON(dst []byte) []byte {
+	switch {
+	case c.IsNil():
+		return append(dst, "null"...)
+	case unquotedTypes>>c.Type&1 != 0:
+		return append(dst, c.Text...)
+	case needsEscapes(c.Text):
+		dst, _ = jsontext.AppendQuote(dst, c.Text) // a string cell is valid UTF-8
+		return dst
+	}
+	return append(append(append(dst, '"'), c.Text...), '"')
 }
 
 // JSONStops marks, with its top bit, the first of eight little-endian bytes that a JSON

@@ -15,6 +15,8 @@ const (
 	wideShape = 24
 	// maxKnownShapeBytes bounds the shapes kept for reuse: JSON may bring new keys for ever.
 	maxKnownShapeBytes = 1 << 20
+	// hasDetail marks the type of an encoded field whose detail follows.
+	hasDetail = 0x40
 )
 
 // Origin describes the delimited text that unchanged records were read from, so that
@@ -47,7 +49,10 @@ var knownShapes = struct {
 func NewShape(fields []value.Field, origin Origin) *Shape {
 	encoded := appendText(appendText(nil, origin.Header), origin.Delimiter)
 	for _, f := range fields {
-		encoded = append(appendText(encoded, f.Name), byte(f.Type))
+		if encoded = append(appendText(encoded, f.Name), byte(f.Type)); f.Detail != "" {
+			encoded[len(encoded)-1] |= hasDetail
+			encoded = appendText(encoded, f.Detail)
+		}
 	}
 	if known := knownShape(encoded); known != nil {
 		return known

@@ -28,10 +28,11 @@ type putConfig struct {
 }
 
 func (c *putConfig) Validate(around schema.Surroundings) []schema.Problem {
-	if c.OnConflict == conflictAppend && around.Writer == "json" {
+	if c.OnConflict == conflictAppend && around.WriterIsWhole {
 		return []schema.Problem{{
 			Property: "on_conflict",
-			Detail:   `A JSON document cannot be continued, so appending would leave a file that is not JSON. Use writer = "jsonl".`,
+			Detail: fmt.Sprintf(`A document in %s cannot be continued, so appending would leave a file that cannot be read. `+
+				`Use writer = "jsonl", "csv" or "avro", or a new path for each FlowFile.`, around.Writer),
 		}}
 	}
 	return nil

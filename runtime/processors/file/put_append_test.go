@@ -143,6 +143,6 @@ func TestDiskErrorsKeepTheDataAndOthersKeepTheirClass(t *testing.T) {
 
 func TestAppendRefusesTheJSONWriter(t *testing.T) {
 	config := putConfig{OnConflict: conflictAppend}
-	require.Len(t, config.Validate(schema.Surroundings{Writer: "json"}), 1)
+	require.Len(t, config.Validate(schema.Surroundings{Writer: "json", WriterIsWhole: true}), 1)
 	require.Empty(t, config.Validate(schema.Surroundings{Writer: "jsonl"}))
 }

@@ -88,9 +88,9 @@ func (c *Config) Validate(around schema.Surroundings) []schema.Problem {
 			add("columns", "%q is empty or listed twice; each column needs a name of its own", name)
 		}
 	}
-	for _, field := range c.Fields {
-		if !c.Header && !slices.Contains(c.Columns, field.Key) {
-			add("fields", "without a header, columns must say where %q stands", field.Key)
+	for _, field := range c.Config.OutputFields(value.Schema{}).Fields {
+		if !c.Header && !slices.Contains(c.Columns, field.Name) {
+			add("fields", "without a header, columns must say where %q stands", field.Name)
 		}
 	}
 	return problems

@@ -74,13 +74,12 @@ func (f *format) NewEncoder(target record.Target) (record.Encoder, error) {
 // startTable settles the columns of a new document, and appends its header.
 func (e *encoder) startTable(dst []byte, target record.Target) ([]byte, error) {
 	e.addColumns(e.config.Columns...)
-	if len(e.columns) == 0 && target.Shapes != nil {
-		var last *record.Shape
+	if len(e.columns) == 0 {
 		for shape := range target.Shapes {
-			for i := 0; shape != last && i < len(shape.Fields); i++ {
+			for i := range shape.Fields {
 				e.addColumns(shape.Fields[i].Name)
 			}
-			if last = shape; len(e.columns) > maxColumns {
+			if len(e.columns) > maxColumns {
 				return nil, errTooWide
 			}
 		}

@@ -36,7 +36,7 @@ func LinesDefinition() component.Definition {
 }
 
 func define(spec schema.Spec, lines bool) component.Definition {
-	spec.Role = schema.Format
+	spec.Role, spec.Whole = schema.Format, !lines
 	spec.Example = `service "` + spec.Type + `" "events" {
   fields = { at = "timestamp", status = "int" }
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -13,6 +12,7 @@ import (
 
 	"github.com/weir/weir/lang/value"
 	"github.com/weir/weir/runtime/record"
+	"github.com/weir/weir/runtime/record/internal/model"
 )
 
 var errNotObject = errors.New("a record must be a JSON object")
@@ -117,25 +117,10 @@ func (o *object) cell(raw []byte, scratch *[]byte) record.Cell {
 	case 'n':
 		return record.Cell{}
 	}
-	if isInt(raw) {
+	if model.IsInt(raw) {
 		return record.Cell{Type: value.TypeInt, Text: raw}
 	}
 	return record.Cell{Type: value.TypeDecimal, Text: raw}
-}
-
-// isInt reports whether a JSON number is an int64 that would be written the same way.
-func isInt(number []byte) bool {
-	for _, c := range number {
-		if c == '.' || c > '9' {
-			return false
-		}
-	}
-	const surelyFits = 18
-	if len(number) <= surelyFits {
-		return string(number) != "-0"
-	}
-	_, err := strconv.ParseInt(string(number), 10, 64)
-	return err == nil
 }
 
 // compact returns valid JSON without the space between its tokens, in scratch if there was any.

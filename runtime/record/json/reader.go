@@ -110,6 +110,8 @@ func (r *reader) convert(position int, cell record.Cell) (record.Cell, error) {
 	switch {
 	case cell.Type == value.TypeString:
 		return r.converter.Convert(position, cell.Text)
+	case cell.Type == field.Type && (cell.Type == value.TypeList || cell.Type == value.TypeObject):
+		return cell, nil
 	case cell.Type == value.TypeList || cell.Type == value.TypeObject || field.Type == value.TypeBytes:
 		return cell, fmt.Errorf("field %q: %s is a JSON %s, not of type %s",
 			field.Name, value.Excerpt(string(cell.Text)), cell.Type, field.Type)

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"slices"
 	"strings"
 	"testing"
 
@@ -103,11 +102,7 @@ func Batch(t require.TestingT, objects ...string) record.Batch {
 
 // Write encodes a batch as one document, and returns the errors of the encoder beside it.
 func Write(format record.Format, existing io.Reader, batch record.Batch) (string, error) {
-	var shapes []*record.Shape
-	for r := range batch.All() {
-		shapes = append(shapes, r.Shape)
-	}
-	encoder, err := format.NewEncoder(record.Target{Shapes: slices.Values(shapes), Existing: existing})
+	encoder, err := format.NewEncoder(record.Target{Records: batch.All(), Existing: existing})
 	if err != nil {
 		return "", err
 	}

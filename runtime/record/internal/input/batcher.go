@@ -33,11 +33,9 @@ func (b *Batcher) Fill(next func() error) (record.Batch, []record.Unreadable, er
 
 // Refuse notes a record that cannot be read.
 func (b *Batcher) Refuse(line int, header string, text []byte, err error) {
-	const overhead = 128 // of the entry and its error
 	source := make([]byte, 0, len(header)+len(text)+1)
 	source = append(append(append(source, header...), text...), '\n')
-	b.unreadable = append(b.unreadable, record.Unreadable{Line: line, Source: source, Err: err})
-	b.unreadableBytes += len(source) + overhead
+	b.RefuseFile(line, source, err)
 }
 
 // AtLine says where a text failed as a whole.
@@ -49,4 +47,11 @@ func (in *Input) Locate(err error) error {
 		return AtLine(in.line, err)
 	}
 	return err
+}
+
+// RefuseFile notes a record that cannot be read, given as a whole file.
+func (b *Batcher) RefuseFile(number int, file []byte, err error) {
+	b.unreadable = append(b.unreadable, record.Unreadable{Line: number, Source: file, Err: err})
+	const overhead = 128 // of the entry and its error
+	b.unreadableBytes += len(file) + overhead
 }

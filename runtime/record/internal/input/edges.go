@@ -2,6 +2,7 @@ package input
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"unicode/utf8"
 )
@@ -65,4 +66,13 @@ func (e Edges) Open(in *Input, charset Charset) bool {
 	_, first := utf8.DecodeRune(in.Rest())
 	encoded, err := charset.Append(nil, in.Rest()[:first])
 	return err == nil && bytes.HasPrefix(e.Head, encoded)
+}
+
+// RefuseExisting is for a format that cannot be continued: it fails unless the document is empty.
+func RefuseExisting(document io.Reader, what string) error {
+	edges, err := ReadEdges(document, 8)
+	if err == nil && len(edges.Head) > 0 {
+		return errors.New(what + " cannot be appended to")
+	}
+	return err
 }

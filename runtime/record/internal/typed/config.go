@@ -11,11 +11,13 @@ import (
 
 	"github.com/weir/weir/lang/schema"
 	"github.com/weir/weir/lang/value"
+	"github.com/weir/weir/runtime/record/internal/model"
 )
 
 // Config holds the properties that say how fields are typed. A format's config embeds it.
 type Config struct {
 	Fields           schema.Map[value.Type] `weir:"fields" doc:"The types of fields, by name: string, int, float, decimal, bool, date, timestamp or bytes. Other fields pass through."`
+	Schema           string                 `weir:"schema" doc:"An Avro schema of a record, as in file(\"orders.avsc\"). It types fields as the fields property does, which overrules it, and gives an Avro or Parquet writer its schema."`
 	NullValues       []string               `weir:"null_values" doc:"Texts that stand for no value in a declared field, such as n/a or NaN."`
 	DecimalSeparator string                 `weir:"decimal_separator" default:"auto" enum:"auto,point,comma" doc:"What stands before a number's fraction. With auto, the other values of the column settle what 1,234 means."`
 	DateOrder        string                 `weir:"date_order" default:"auto" enum:"auto,dmy,mdy,ymd" doc:"The order of day, month and year in 03/04/2027. With auto, the other values of the column settle it, and a year needs four digits."`
@@ -46,6 +48,9 @@ func (c *Config) Validate(schema.Surroundings) (problems []schema.Problem) {
 	if _, err := value.LoadZone(c.Timezone); err != nil {
 		problems = append(problems, schema.Problem{Property: "timezone", Detail: err.Error()})
 	}
+	if _, _, err := c.parseSchema(); err != nil {
+		problems = append(problems, schema.Problem{Property: "schema", Detail: err.Error()})
+	}
 	for _, field := range c.Fields {
 		if types := value.DeclarableTypes(); !slices.Contains(types, field.Value.String()) {
 			problems = append(problems, schema.Problem{Property: "fields", Detail: fmt.Sprintf(
@@ -57,16 +62,51 @@ func (c *Config) Validate(schema.Surroundings) (problems []schema.Problem) {
 
 // OutputFields implements schema.Shaper.
 func (c *Config) OutputFields(value.Schema) value.Schema {
-	out := value.Schema{Declared: len(c.Fields) > 0}
-	for _, field := range c.Fields {
-		out.Fields = append(out.Fields, value.Field{Name: field.Key, Type: field.Value})
+	parsed, _, _ := c.parseSchema() // Validate reports the error
+	fields := c.declared(parsed)
+	for i := range fields {
+		fields[i].Detail = ""
 	}
-	return out
+	return value.Schema{Fields: fields, Declared: len(fields) > 0}
+}
+
+func (c *Config) parseSchema() (*model.Type, string, error) {
+	if c.Schema == "" {
+		return nil, "", nil
+	}
+	parsed, text, err := model.ParseAvro(c.Schema)
+	switch {
+	case err != nil && !strings.Contains(c.Schema, "{"):
+		return nil, "", fmt.Errorf("%s is not an Avro schema; to read one from a file, write file(PATH)", value.Excerpt(c.Schema))
+	case err == nil && parsed.Kind != model.Record:
+		return nil, "", fmt.Errorf("the schema must describe a record, not a %s", parsed)
+	}
+	return parsed, text, err
+}
+
+func (c *Config) declared(parsed *model.Type) []value.Field {
+	var all []value.Field
+	if parsed != nil {
+		all = slices.Clone(parsed.Shape().Fields)
+	}
+	for _, entry := range c.Fields {
+		field := value.Field{Name: entry.Key, Type: entry.Value}
+		if at := slices.IndexFunc(all, func(f value.Field) bool { return f.Name == field.Name }); at >= 0 {
+			all[at] = field
+		} else {
+			all = append(all, field)
+		}
+	}
+	return all
 }
 
 // Rules is a Config made ready for use. It is immutable.
 type Rules struct {
-	Fields     []value.Field
+	// Fields leaves out those that a schema allows several types.
+	Fields []value.Field
+	// Schema is nil, and SchemaText empty, unless the property is set.
+	Schema     *model.Type
+	SchemaText string
 	Spelling   value.Spelling
 	nullValues []string
 }
@@ -77,14 +117,31 @@ func (c *Config) Rules() (*Rules, error) {
 	if err != nil {
 		return nil, err
 	}
+	parsed, text, err := c.parseSchema()
+	if err != nil {
+		return nil, err
+	}
 	return &Rules{
-		Fields: c.OutputFields(value.Schema{}).Fields,
+		Fields: slices.DeleteFunc(c.declared(parsed), func(f value.Field) bool { return f.Type == value.Any }),
+		Schema: parsed, SchemaText: text,
 		Spelling: value.Spelling{
 			Decimal: decimalMarks[c.DecimalSeparator], DateOrder: dateOrders[c.DateOrder],
 			Zone: zone, LocalTime: localTimeRules[c.AmbiguousTime], Epoch: epochUnits[c.EpochUnit],
 		},
 		nullValues: c.NullValues,
 	}, nil
+}
+
+func (r *Rules) isEmpty() bool { return len(r.Fields) == 0 && r.Schema == nil }
+
+// epochOf returns what a number counts in a field that the schema makes a timestamp.
+func (r *Rules) epochOf(name string) value.EpochUnit {
+	if r.Spelling.Epoch == 0 && r.Schema != nil {
+		if t := r.Schema.Member(name); t != nil && t.Kind == model.Timestamp {
+			return value.EpochUnit(t.Unit)
+		}
+	}
+	return r.Spelling.Epoch
 }
 
 // Undeclared is the position of a field that the rules do not name.

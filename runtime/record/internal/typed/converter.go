@@ -1,12 +1,14 @@
 package typed
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"unsafe"
 
 	"github.com/weir/weir/lang/value"
 	"github.com/weir/weir/runtime/record"
+	"github.com/weir/weir/runtime/record/internal/model"
 )
 
 // A doubtful value sends the reader nearBytes ahead, and farBytes if that shows nothing.
@@ -52,12 +54,13 @@ type Converter struct {
 	surveyor Surveyor
 	columns  []column
 	scratch  []byte
+	number   model.Number
 	// commasOutside means that the text was cut from one with decimal commas.
 	commasOutside bool
 	metCommas     bool
 }
 
-// Start makes the Converter ready for a text.
+// Start makes the Converter ready for a text. Without a surveyor, only earlier values settle a column.
 func (c *Converter) Start(rules *Rules, surveyor Surveyor) {
 	c.rules, c.surveyor, c.columns = rules, surveyor, c.columns[:0]
 	c.commasOutside, c.metCommas = false, false
@@ -100,7 +103,7 @@ func (c *Converter) ConvertNumber(position int, text []byte) (record.Cell, error
 		return record.Cell{Type: col.Type, Text: text[:n]}, nil
 	}
 	spelling := c.rules.Spelling
-	spelling.Decimal = value.DecimalPoint
+	spelling.Decimal, spelling.Epoch = value.DecimalPoint, c.rules.epochOf(col.Name)
 	return c.parse(col, spelling, written)
 }
 
@@ -110,7 +113,7 @@ func (c *Converter) isNull(col *column, text string) bool {
 }
 
 func (c *Converter) parse(col *column, spelling value.Spelling, text string) (record.Cell, error) {
-	v, err := spelling.Parse(col.Type, text)
+	v, err := Parse(spelling, col.Type, text)
 	if err == nil {
 		c.scratch, err = value.AppendText(c.scratch[:0], v)
 	}
@@ -119,6 +122,19 @@ func (c *Converter) parse(col *column, spelling value.Spelling, text string) (re
 	}
 	return record.Cell{Type: col.Type, Text: c.scratch}, nil
 }
+
+// Parse reads text as a value of any type. Lists and objects, which only a schema declares, are JSON.
+func Parse(spelling value.Spelling, t value.Type, text string) (any, error) {
+	if !isNested(t) {
+		return spelling.Parse(t, text)
+	}
+	if v, err := value.ParseJSON(text); err == nil && value.TypeOf(v) == t {
+		return v, nil
+	}
+	return nil, fmt.Errorf("%s is not a JSON %s", value.Excerpt(text), t)
+}
+
+func isNested(t value.Type) bool { return t == value.TypeList || t == value.TypeObject }
 
 // takesPlain reports whether canonical text means in this column what it means elsewhere.
 func (col *column) takesPlain(text string) bool {
@@ -173,8 +189,10 @@ func (c *Converter) choose(col *column, text string) choice {
 	if ways != either {
 		return ways
 	}
-	if c.surveyor.Survey(nearBytes); col.shown == 0 {
-		c.surveyor.Survey(farBytes)
+	if c.surveyor != nil {
+		if c.surveyor.Survey(nearBytes); col.shown == 0 {
+			c.surveyor.Survey(farBytes)
+		}
 	}
 	switch {
 	case col.assumed && col.shown == comma:

@@ -1,0 +1,30 @@
+package typed
+
+import (
+	"fmt"
+
+	"github.com/weir/weir/runtime/record/internal/model"
+)
+
+// BinaryConfig holds the properties of a format whose files state their types.
+type BinaryConfig struct {
+	Config
+	ExtraFields string `weir:"extra_fields" default:"fail" enum:"fail,drop" doc:"What the writer does with a field that its schema lacks: fail the record, or leave the field out."`
+	NaNAsNull   bool   `weir:"nan_as_null" default:"false" doc:"Whether the reader takes NaN and the infinities for nil. Otherwise they fail their record."`
+}
+
+// Arranger returns the arranger for a writer. Derived is nil unless its schema came from its records.
+func (c *BinaryConfig) Arranger(derived *model.Abilities) model.Arranger {
+	switch {
+	case derived != nil:
+		return model.Arranger{Unknown: func(name string) error {
+			if derived.CheckName != nil && derived.CheckName(name) != nil {
+				return derived.CheckName(name)
+			}
+			return fmt.Errorf("the records are past the limit of %d fields", model.MaxFields)
+		}}
+	case c.ExtraFields == "drop":
+		return model.Arranger{Unknown: func(string) error { return nil }}
+	}
+	return model.Arranger{Unknown: model.RefuseUnknown}
+}
