@@ -155,6 +155,9 @@ func (m *planner) checkWiring(p *graph.Processor, spec *schema.Spec, available m
 	switch {
 	case spec.Role == schema.Source && (len(p.From) > 0 || p.Reader != "" || p.Writer != ""):
 		m.errorf(p.Address, "Nothing enters a source, so it can have no from, reader or writer.")
+	case spec.Converts && p.Writer == "":
+		m.errorf(p.Address, "It has no writer to convert to.")
+	case spec.Converts:
 	case p.Reader != "" && (p.Writer != "" || spec.Takes == graph.Bytes), p.Writer != "" && spec.Takes == graph.Records:
 		m.errorf(p.Address, "Its reader or writer gives what %s does not work on.", p.Type)
 	}

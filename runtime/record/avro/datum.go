@@ -9,8 +9,9 @@ import (
 	"github.com/weir/weir/runtime/record/internal/model"
 )
 
-// maxRetries bounds the search through unions of records that contain themselves, which can be exponential.
-const maxRetries = 1 << 20
+// maxRetries, and one for each byte of a record, bound the search through unions of records
+// that contain themselves, which can be exponential.
+const maxRetries = 1 << 10
 
 var errTooManyRetries = errors.New("too many branches of the schema's unions had to be tried")
 
@@ -18,14 +19,18 @@ var errTooManyRetries = errors.New("too many branches of the schema's unions had
 type datum struct {
 	scalars  model.Encoder
 	arranger model.Arranger
-	retries  int
+	// retries counts the failed branches that the record may still cost.
+	retries int
 }
 
 func (e *datum) record(dst []byte, t *model.Type, r *record.Record) ([]byte, error) {
-	e.retries = 0
 	cells, err := e.arranger.Record(t, r)
 	if err != nil {
 		return dst, err
+	}
+	e.retries = maxRetries
+	for _, cell := range cells {
+		e.retries += len(cell.Text)
 	}
 	return e.fields(dst, t, cells, 0)
 }
@@ -91,7 +96,7 @@ func (e *datum) union(dst []byte, t *model.Type, cell record.Cell, depth int) (_
 			if e.scalars.Declared = declared; err == nil {
 				return out, nil
 			}
-			if e.retries++; e.retries > maxRetries {
+			if e.retries--; e.retries < 0 {
 				return dst, errTooManyRetries
 			}
 			if failure == nil && round == own {

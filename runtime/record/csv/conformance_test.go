@@ -3,7 +3,6 @@
 package csv_test
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,15 +14,7 @@ import (
 )
 
 func TestCSVSpectrum(t *testing.T) {
-	shared := cmp.Or(os.Getenv("WEIR_SHARED"), "../shared")
-	if !filepath.IsAbs(shared) {
-		shared = filepath.Join("../../..", shared)
-	}
-	folder := filepath.Join(shared, "formats", "csv-spectrum")
-	paths, err := filepath.Glob(filepath.Join(folder, "*.csv"))
-	require.NoError(t, err)
-	require.NotEmpty(t, paths, "%s has no CSV files; set WEIR_SHARED to the folder above formats", folder)
-	for _, path := range paths {
+	for _, path := range formattest.Shared(t, "csv-spectrum/*.csv") {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			text, err := os.ReadFile(path)
 			require.NoError(t, err)

@@ -82,22 +82,13 @@ func (r Result) Clean(t require.TestingT) []string {
 
 // Batch makes records of JSON objects.
 func Batch(t require.TestingT, objects ...string) record.Batch {
-	var builder record.Builder
-	for _, text := range objects {
+	parsed := make([]*value.Object, len(objects))
+	for i, text := range objects {
 		v, err := value.ParseJSON(text)
 		require.NoError(t, err)
-		object := v.(*value.Object)
-		var fields []value.Field
-		for _, key := range object.Keys {
-			fields = append(fields, value.Field{Name: key})
-		}
-		builder.Begin(record.NewShape(fields, record.Origin{}), 0)
-		for _, v := range object.Values {
-			require.NoError(t, builder.AddValue(v))
-		}
-		builder.End(nil)
+		parsed[i] = v.(*value.Object)
 	}
-	return builder.Batch()
+	return BatchOf(t, parsed...)
 }
 
 // Write encodes a batch as one document, and returns the errors of the encoder beside it.

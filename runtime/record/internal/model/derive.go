@@ -15,6 +15,8 @@ const (
 	commonDigits = 38
 	// maxMembers is how many different keys make objects a Map, not a Record.
 	maxMembers = 1000
+	// maxDerivedDepth keeps within MaxDepth although a list takes two levels in Parquet.
+	maxDerivedDepth = 48
 )
 
 // plainKinds holds the kind for each type of cell, where nothing more is known.
@@ -87,6 +89,8 @@ type column struct {
 	whole, places int
 	// inexact says that a float cannot stand for some number, and fine that a timestamp has nanoseconds.
 	inexact, fine bool
+	// deepest says that a list or an object was too deep to be looked at.
+	deepest bool
 
 	item    *column
 	members []*column
@@ -101,7 +105,7 @@ func (s *survey) columnsOf(root *column, shape *record.Shape) []*column {
 	for i, f := range shape.Fields {
 		if columns[i] = s.member(root, f.Name, i); columns[i] != nil && columns[i].declared == value.Any {
 			columns[i].declared = f.Type
-			s.declare(columns[i], parseDetail(f.Detail))
+			s.declare(columns[i], parseDetail(f.Detail), 1)
 		}
 	}
 	return columns
@@ -127,20 +131,20 @@ func (s *survey) member(c *column, name string, likely int) *column {
 	return m
 }
 
-func (s *survey) declare(c *column, hint *Type) {
-	if hint == nil || c == nil {
+func (s *survey) declare(c *column, hint *Type, depth int) {
+	if hint == nil || c == nil || depth > maxDerivedDepth {
 		return
 	}
 	switch c.declared = hint.CellType(); hint.Kind {
 	case List:
-		s.declare(ensure(&c.item), hint.Item)
+		s.declare(ensure(&c.item), hint.Item, depth+1)
 	case Map:
 		c.key = hint.Key
 		s.makeMap(c)
-		s.declare(c.values, hint.Item)
+		s.declare(c.values, hint.Item, depth+1)
 	case Record:
 		for i, f := range hint.Fields {
-			s.declare(s.member(c, f.Name, i), f.Type)
+			s.declare(s.member(c, f.Name, i), f.Type, depth+1)
 		}
 	default:
 		if hint.Precision <= 2*s.MaxDigits {
@@ -165,7 +169,11 @@ func (s *survey) makeMap(c *column) {
 }
 
 func (s *survey) observe(c *column, cell record.Cell, depth int) {
-	if c == nil || cell.IsNil() || depth > MaxDepth {
+	if c == nil || cell.IsNil() {
+		return
+	}
+	if depth > maxDerivedDepth && plainKinds[cell.Type] >= List {
+		c.deepest = true
 		return
 	}
 	if c.hint != nil {
@@ -252,6 +260,7 @@ func (s *survey) typeOf(c *column) *Type {
 	if most == 0 {
 		union.Branches = append(union.Branches, s.branch(c, c.declared))
 	}
+	union.deepest, union.Branches[1].deepest = c.deepest, c.deepest
 	return union
 }
 

@@ -28,10 +28,12 @@ type Encoder struct {
 
 // Misfit is the error for a cell that is no value of t.
 func Misfit(t *Type, cell record.Cell) error {
-	switch cell.Type {
-	case value.Any:
+	switch {
+	case t.deepest && plainKinds[cell.Type] >= List:
+		return fmt.Errorf("the nesting is past the limit of %d levels for a derived schema", maxDerivedDepth)
+	case cell.IsNil():
 		return errors.New("it has no value, and the schema requires one")
-	case value.TypeDuration:
+	case cell.Type == value.TypeDuration:
 		return errors.New("the format has no type for a duration; turn it into a number or text")
 	}
 	return fmt.Errorf("the %s %s does not fit the type %s", cell.Type, value.Excerpt(string(cell.Text)), t)

@@ -80,6 +80,8 @@ type Type struct {
 	Branches []*Type `json:"-"`
 
 	positions map[string]int
+	// deepest marks where a derived type stops short of its values.
+	deepest bool
 }
 
 // Field is a part of a Record.
