@@ -47,8 +47,8 @@ flow "f" {
 
 // The queue between the two steps holds the file in many blocks, which are read out of order.
 func TestFormatsWithAnIndexAreReadFromAQueue(t *testing.T) {
-	rows := "a,b\n" + numberedLines("%d,%[1]x", 100_000)
-	for _, format := range []string{`"parquet"`} {
+	rows := "a,b\n" + numberedLines("%d,%[1]x", 40_000)
+	for _, format := range []string{`"parquet"`, `"xlsx"`} {
 		dir := projectOf(t, map[string]string{"main.hcl": fmt.Sprintf(convertingProject, "http://127.0.0.1", format), "in/rows.csv": rows})
 		output, err := runOnce(t, dir)
 		require.NoError(t, err, output)

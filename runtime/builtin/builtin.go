@@ -23,8 +23,13 @@ import (
 	xmlcontent "github.com/weir/weir/runtime/processors/xml"
 	"github.com/weir/weir/runtime/record/avro"
 	"github.com/weir/weir/runtime/record/csv"
+	"github.com/weir/weir/runtime/record/grok"
 	"github.com/weir/weir/runtime/record/json"
 	"github.com/weir/weir/runtime/record/parquet"
+	"github.com/weir/weir/runtime/record/syslog"
+	textformat "github.com/weir/weir/runtime/record/text"
+	"github.com/weir/weir/runtime/record/xlsx"
+	xmlformat "github.com/weir/weir/runtime/record/xml"
 )
 
 // Definitions returns every built-in processor and service.
@@ -49,6 +54,7 @@ func Definitions() []component.Definition {
 		debug.LogDefinition(),
 		file.GetDefinition(),
 		file.PutDefinition(),
+		grok.Definition(),
 		http.ListenDefinition(),
 		jolt.Definition(),
 		json.Definition(),
@@ -73,13 +79,17 @@ func Definitions() []component.Definition {
 		split.TextDefinition(),
 		sql.DatabaseDefinition(),
 		sql.PutDefinition(),
+		syslog.Definition(),
 		text.ExtractDefinition(),
 		text.ReplaceDefinition(),
 		text.RouteDefinition(),
 		text.RouteOnContentDefinition(),
+		textformat.Definition(),
 		update.AttributeDefinition(),
 		update.RecordDefinition(),
+		xlsx.Definition(),
 		xmlcontent.EvaluateDefinition(),
 		xmlcontent.SplitDefinition(),
+		xmlformat.Definition(),
 	}
 }

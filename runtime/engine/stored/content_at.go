@@ -47,3 +47,6 @@ func (b *blocksAt) load(index int64) (err error) {
 	}
 	return nil
 }
+
+// Size lets a format whose index is at its end find that.
+func (r *blockReader) Size() int64 { return r.at.blocks.size }

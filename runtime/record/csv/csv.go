@@ -3,7 +3,6 @@ package csv
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -83,17 +82,7 @@ func (c *Config) Validate(around schema.Surroundings) []schema.Problem {
 	} else if c.ByteOrderMark && !charset.IsUTF8() && !charset.IsUTF16() {
 		add("byte_order_mark", "%s has no byte order mark", c.Encoding)
 	}
-	for i, name := range c.Columns {
-		if name == "" || slices.Contains(c.Columns[:i], name) {
-			add("columns", "%q is empty or listed twice; each column needs a name of its own", name)
-		}
-	}
-	for _, field := range c.Config.OutputFields(value.Schema{}).Fields {
-		if !c.Header && !slices.Contains(c.Columns, field.Name) {
-			add("fields", "without a header, columns must say where %q stands", field.Name)
-		}
-	}
-	return problems
+	return append(problems, c.CheckColumns(c.Columns, c.Header)...)
 }
 
 func isDelimiter(text string) bool {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/weir/weir/lang/value"
 	"github.com/weir/weir/runtime/record"
+	"github.com/weir/weir/runtime/record/internal/heading"
 	"github.com/weir/weir/runtime/record/internal/input"
 )
 
@@ -119,7 +120,7 @@ func (e *encoder) place(shape *record.Shape) ([]int, error) {
 			at = leftOut
 		} else if !ok {
 			at = slices.IndexFunc(e.columns, func(column []byte) bool {
-				return sameName(bytes.TrimPrefix(column, []byte("'")), field.Name) && shape.Index(string(column)) < 0
+				return heading.Same(bytes.TrimPrefix(column, []byte("'")), field.Name) && shape.Index(string(column)) < 0
 			})
 			if at < 0 || slices.Contains(places[:i], at) {
 				return nil, fmt.Errorf("the file's header has no column for the field %q", field.Name)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/weir/weir/runtime/record/internal/heading"
 	"github.com/weir/weir/runtime/record/internal/input"
 )
 
@@ -30,7 +31,7 @@ func (f *format) readExisting(document io.Reader) (existing, error) {
 	defer r.Close()
 	s := &r.rows
 	if !edges.Open(&s.in, f.charset) {
-		return existing{}, errors.New("it is in another encoding; " + encodingRemedy)
+		return existing{}, errors.New("it is in another encoding; " + input.EncodingRemedy)
 	}
 	e := existing{needsEnding: len(s.in.Rest()) > 0 && edges.NeedsLineEnding(f.charset)}
 	l, err := finder{f.config, f.required, &r.sample}.find(&s.in)
@@ -48,7 +49,7 @@ func (f *format) readExisting(document io.Reader) (existing, error) {
 	}
 	e.dialect, e.ending = l.dialect, string(s.in.Rest()[s.end:s.next])
 	if f.config.Header {
-		e.columns, _ = nameColumns(s.cells, f.required)
+		e.columns, _ = heading.Names(s.cells, f.required)
 	}
 	return e, nil
 }

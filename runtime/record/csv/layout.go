@@ -3,19 +3,15 @@ package csv
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/weir/weir/runtime/record/internal/heading"
 	"github.com/weir/weir/runtime/record/internal/input"
 )
 
-const (
-	// maxTitleRows is how far down a header is looked for.
-	maxTitleRows = 100
-	// sampleRows is how many rows below it are compared with it.
-	sampleRows = 20
-)
+// sampleRows is how many rows below a header are compared with it.
+const sampleRows = 20
 
 var commonDelimiters = []string{",", ";", "\t", "|"}
 
@@ -141,8 +137,8 @@ func (f finder) examine(in *input.Input, delimiter string) layout {
 func (f finder) examineHeader(in *input.Input, d dialect, from int) layout {
 	s, l := f.sample, layout{dialect: d, found: -1}
 	s.start(in.Window(), d)
-	for row := 0; row <= maxTitleRows && l.found < len(f.required) && s.scan() == nil; row++ {
-		if found := f.countRequired(s.cells); row >= from && s.problem == nil && found > l.found {
+	for row := 0; row <= heading.MaxTitleRows && l.found < len(f.required) && s.scan() == nil; row++ {
+		if found := heading.Count(s.cells, f.required); row >= from && s.problem == nil && found > l.found {
 			l.above, l.found, l.width, l.spaced = row, found, len(s.cells), s.isSpaced()
 			l.unnamed = count(s.cells, func(cell []byte) bool { return len(bytes.TrimSpace(cell)) == 0 })
 		}
@@ -173,12 +169,6 @@ func (s *scanner) isSpaced() bool {
 	return spaced > 0 && len(s.cells) > 1 && spaced == bytes.Count(text, []byte(s.delimiter))
 }
 
-func (f finder) countRequired(cells [][]byte) int {
-	return count(f.required, func(name string) bool {
-		return slices.ContainsFunc(cells, func(cell []byte) bool { return sameName(cell, name) })
-	})
-}
-
 func (l *layout) compareRows(s *scanner) {
 	for ; l.rows < sampleRows && s.scan() == nil; l.rows++ {
 		switch cells := s.cells; {
@@ -201,9 +191,6 @@ func (l *layout) compareRows(s *scanner) {
 // hasTrailingDelimiter reports whether the rows, but not the header, end in a delimiter.
 // Where only a few do, it is more likely that a delimiter inside a cell has shifted them.
 func (l layout) hasTrailingDelimiter() bool { return l.trailing >= 2 && 2*l.trailing > l.rows }
-
-var errTitled = errors.New("this looks like a title, as the rows below it have more columns; " +
-	"name a column of the header in fields, and whatever stands above that header is passed over")
 
 func count[T any](items []T, match func(T) bool) (n int) {
 	for _, item := range items {

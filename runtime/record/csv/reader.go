@@ -47,7 +47,7 @@ func (r *reader) Close() {
 func (r *reader) Read() (record.Batch, []record.Unreadable, error) {
 	batch, unreadable, err := r.batcher.Fill(r.readRow)
 	if errors.Is(err, input.ErrEncoding) {
-		err = fmt.Errorf("%w; %s", err, encodingRemedy)
+		err = fmt.Errorf("%w; %s", err, input.EncodingRemedy)
 	}
 	return batch, unreadable, r.rows.in.Locate(err)
 }
@@ -98,7 +98,7 @@ func (r *reader) shapeOf(row *scanner) (*record.Shape, error) {
 	}
 	switch {
 	case !utf8.Valid(row.text()):
-		return nil, errNotUTF8
+		return nil, input.ErrNotUTF8
 	case row.problem != nil:
 		return nil, row.problem
 	case len(cells) < named:

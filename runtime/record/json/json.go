@@ -12,7 +12,10 @@ import (
 )
 
 // Config holds the properties of a json or jsonl service.
-type Config struct{ typed.Config }
+type Config struct {
+	typed.Config
+	AllowComments bool `weir:"allow_comments" default:"false" doc:"Whether the reader passes over // and /* */ comments in UTF-8 text."`
+}
 
 // Definition declares the json service.
 func Definition() component.Definition {
@@ -66,14 +69,15 @@ flow "events" {
 		if err != nil {
 			return nil, err
 		}
-		return &format{rules: rules, lines: lines}, nil
+		return &format{rules: rules, lines: lines, comments: config.AllowComments}, nil
 	})
 }
 
 type format struct {
-	rules   *typed.Rules
-	lines   bool
-	readers sync.Pool
+	rules    *typed.Rules
+	lines    bool
+	comments bool
+	readers  sync.Pool
 }
 
 func (f *format) MIMEType() string {

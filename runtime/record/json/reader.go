@@ -27,6 +27,9 @@ func (f *format) NewReader(source io.Reader) record.Reader {
 	if !ok {
 		r = &reader{}
 	}
+	if f.comments {
+		source = &uncommenter{source: source}
+	}
 	r.format, r.source = f, source
 	r.converter.Start(f.rules, r)
 	r.batcher.Restart()

@@ -27,7 +27,7 @@ func (f *parquetFormat) NewEncoder(target record.Target) (record.Encoder, error)
 	}
 	root, derived := f.rules.Schema, (*model.Abilities)(nil)
 	if root == nil {
-		root, derived = f.rules.Derive(target.Records, abilities), &abilities
+		root, derived = model.Derive(f.rules.Retyped(target.Records), abilities), &abilities
 	}
 	described, err := describe(root)
 	if err != nil {

@@ -11,16 +11,22 @@ import (
 	"github.com/weir/weir/runtime/record"
 	"github.com/weir/weir/runtime/record/avro"
 	"github.com/weir/weir/runtime/record/csv"
+	"github.com/weir/weir/runtime/record/grok"
 	"github.com/weir/weir/runtime/record/internal/formattest"
 	"github.com/weir/weir/runtime/record/json"
 	"github.com/weir/weir/runtime/record/parquet"
+	"github.com/weir/weir/runtime/record/syslog"
+	"github.com/weir/weir/runtime/record/text"
+	"github.com/weir/weir/runtime/record/xlsx"
+	"github.com/weir/weir/runtime/record/xml"
 )
 
 type with = formattest.With
 
 var definitions = map[string]component.Definition{
 	"avro": avro.Definition(), "csv": csv.Definition(), "json": json.Definition(), "jsonl": json.LinesDefinition(),
-	"parquet": parquet.Definition(),
+	"parquet": parquet.Definition(), "grok": grok.Definition(), "syslog": syslog.Definition(), "text": text.Definition(),
+	"xlsx": xlsx.Definition(), "xml": xml.Definition(),
 }
 
 func format(t require.TestingT, name string, properties ...with) record.Format {
@@ -58,7 +64,7 @@ func partly(t require.TestingT, f record.Format, batch record.Batch) ([]string, 
 var (
 	binaryFormats = []string{"avro", "parquet"}
 	// typedFormats can be written, and have typed fields.
-	typedFormats = slices.Concat(binaryFormats, []string{})
+	typedFormats = slices.Concat(binaryFormats, []string{"xlsx", "xml"})
 )
 
 // everyType is an Avro schema with each type that both Avro and Parquet have, and everyValue two records of it.

@@ -80,3 +80,16 @@ func TestWhatOthersWriteIsRead(t *testing.T) {
 	require.Equal(t, []string{`{"u64":1,"u32":1,"nothing":null,"half":1,"nan":null,"clock":"00:00:00","uuid":"00010203-0405-0607-0809-0a0b0c0d0e0f"}`},
 		formattest.Read(format(t, "parquet", with{"nan_as_null": true}), string(rare.Unreadable[0].Source)).Clean(t))
 }
+
+func TestWorkbooksPassToAndFromOthers(t *testing.T) {
+	batch := formattest.ReadBatch(t, format(t, "jsonl", with{"fields": "day:date at:timestamp"}),
+		`{"zip":"01234","note":"=1+1 <&>","n":7,"total":12.50,"ok":true,"day":"2024-03-01","at":"2024-03-01T12:00:00.123Z"}`)
+	require.Equal(t, []string{`{"zip": "01234", "note": "=1+1 <&>", "n": 7, "total": 12.5, "ok": true, ` +
+		`"day": "datetime 2024-03-01T00:00:00", "at": "datetime 2024-03-01T12:00:00.123000"}`},
+		peerReads(t, "xlsx", formattest.MustWrite(t, format(t, "xlsx"), batch)))
+
+	dir := t.TempDir()
+	peer(t, "write", dir)
+	require.Equal(t, []string{`{"zip":"01234","n":1.1,"day":"2024-03-01","at":"2024-03-01T12:00:00.123Z","ok":true,"clock":"09:30:00","code":"00042"}`},
+		formattest.Read(format(t, "xlsx"), formattest.File(t, filepath.Join(dir, "book.xlsx"))).Clean(t))
+}

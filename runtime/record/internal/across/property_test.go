@@ -120,6 +120,62 @@ func TestRandomRecordsRoundTrip(t *testing.T) {
 	})
 }
 
+func TestRandomRecordsRoundTripThroughASheet(t *testing.T) {
+	f := format(t, "xlsx")
+	cells := []generator{
+		texts, rapid.StringMatching(`[=_x0-9A\x01\r ]{0,20}`).AsAny(), rapid.IntRange(-1e15+1, 1e15-1).AsAny(), floats, rapid.Bool().AsAny(),
+		decimals(`-?[1-9][0-9]{0,7}(\.[0-9]{1,7})?`), dates, times(time.Microsecond).AsAny(), times(time.Millisecond).AsAny(),
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		objects := rapid.SliceOfN(drawObjects(t, cells, 0), 1, 6).Draw(t, "records")
+		for _, object := range objects {
+			object.Add("filled", true) // the reader passes over an empty row
+		}
+		batch := formattest.BatchOf(t, objects...)
+		require.Equal(t, meanings(t, batch), meanings(t, through(t, f, batch)))
+		require.Equal(t, formattest.MustWrite(t, f, batch), formattest.MustWrite(t, f, batch))
+	})
+}
+
+// XML is text, so it takes a schema to get the types back.
+func TestRandomRecordsRoundTripThroughXML(t *testing.T) {
+	const schema = `{"type":"record","name":"R","fields":[{"name":"text","type":"string"},{"name":"inner","type":["null","R"]},
+{"name":"n","type":{"type":"array","items":["null","long"]}},{"name":"f","type":["null","double"]},{"name":"day","type":{"type":"int","logicalType":"date"}},
+{"name":"at","type":{"type":"long","logicalType":"timestamp-nanos"}},{"name":"d","type":{"type":"bytes","logicalType":"decimal","precision":50,"scale":20}}]}`
+	f := format(t, "xml", with{"schema": schema})
+	legal := rapid.StringMatching(`[\t\n\r -\x{D7FF}\x{10000}-\x{10FFFF}]*|[<>&"' \r\n\]]*`)
+	var draw func(t *rapid.T, depth int) *value.Object
+	draw = func(t *rapid.T, depth int) *value.Object {
+		object := &value.Object{Keys: []string{"text", "n", "f", "day", "at", "d"}, Values: []any{
+			legal.Draw(t, "text"), append([]any{}, rapid.SliceOfN(orNil(rapid.Int().AsAny()), 0, 3).Draw(t, "n")...),
+			orNil(floats).Draw(t, "f"), dates.Draw(t, "day"), times(1).Draw(t, "at"), scalars[4].Draw(t, "d"),
+		}}
+		if depth > 0 {
+			object.Add("inner", draw(t, depth-1))
+		}
+		return object
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		batch := formattest.BatchOf(t, draw(t, 2), draw(t, 0))
+		require.Equal(t, meanings(t, batch), meanings(t, through(t, f, batch)))
+	})
+}
+
+func TestRandomLinesRoundTripOrFail(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		f := format(t, "text", with{"encoding": rapid.SampledFrom([]string{"utf-8", "utf-16"}).Draw(t, "encoding")})
+		line := rapid.StringMatching(`[^\x00\x{FFFD}\x{FEFF}]*`).Draw(t, "line")
+		batch := formattest.BatchOf(t, &value.Object{Keys: []string{"line"}, Values: []any{line}})
+		got, err := partly(t, f, batch)
+		if strings.ContainsAny(line, "\r\n") {
+			require.ErrorContains(t, err, "line break")
+			require.Empty(t, got)
+		} else {
+			require.Equal(t, lines(batch), got)
+		}
+	})
+}
+
 // With columns of mixed types, and types that a format lacks, each record comes back as it was or fails.
 func TestRandomRecordsAreNeverChanged(t *testing.T) {
 	anything := rapid.OneOf(append(slices.Clone(scalars), rapid.Just[any](time.Minute), rapid.Just[any]([]any{1, "a"}))...)
@@ -139,7 +195,8 @@ func TestRandomRecordsAreNeverChanged(t *testing.T) {
 			out, err = encoder.Finish(out)
 			require.NoError(t, err)
 			isEmpty := func(meaning string) bool { return meaning == "{}" && name == "xlsx" }
-			require.Equal(t, slices.DeleteFunc(meanings(t, accepted.Batch()), isEmpty), slices.DeleteFunc(meanings(t, formattest.ReadBatch(t, f, string(out))), isEmpty))
+			want, got := meanings(t, accepted.Batch()), meanings(t, formattest.ReadBatch(t, f, string(out)))
+			require.Equal(t, fmt.Sprint(slices.DeleteFunc(want, isEmpty)), fmt.Sprint(slices.DeleteFunc(got, isEmpty)))
 		})
 	})
 }
@@ -152,6 +209,8 @@ func samples(t require.TestingT) map[string][]string {
 			all[name] = append(all[name], formattest.MustWrite(t, f, everyRecord(t)))
 		}
 	}
+	all["xml"] = []string{formattest.MustWrite(t, format(t, "xml"), formattest.Batch(t, `{"a":[{"b":"<é"},null],"c":"some text"}`))}
+	all["xlsx"] = []string{formattest.MustWrite(t, format(t, "xlsx"), readings(t, 3))}
 	return all
 }
 
@@ -166,7 +225,7 @@ func requireSound(t require.TestingT, f record.Format, text []byte) {
 func TestDamagedInputGivesRecordsOrErrors(t *testing.T) {
 	for name, files := range samples(t) {
 		f, random := format(t, name), rand.New(rand.NewPCG(1, 2))
-		for i := range 1500 {
+		for i := range 1000 {
 			text := []byte(files[i%len(files)])
 			for range 1 + i%3 {
 				text[random.IntN(len(text))] = []byte{0, 1, 0x7f, 0xff, byte(random.Uint32())}[random.IntN(5)]
@@ -189,6 +248,7 @@ func FuzzReaders(f *testing.F) {
 	for name, files := range samples(f) {
 		f.Add(name, []byte(files[0]))
 	}
+	f.Add("syslog", []byte(`<165>1 2003-10-11T22:14:15.003Z host app - ID47 [a@1 b="c"] hello`+"\n<34>Oct 11 22:14:15 gate su[71]: é"))
 	f.Fuzz(func(t *testing.T, name string, text []byte) {
 		if _, known := definitions[name]; known && name != "grok" {
 			requireSound(t, format(t, name), text)

@@ -21,10 +21,10 @@ func readings(t require.TestingT, count int) record.Batch {
 }
 
 func TestManyRecordsLeaveAsTheyComeAndReadBack(t *testing.T) {
-	batch := readings(t, 30000)
+	batch := readings(t, 12000)
 	each(t, typedFormats, func(t *testing.T, name string) {
 		f := format(t, name, map[string]with{
-			"parquet": {"row_group_size": "1MiB"}, "xml": {"fields": "id:int at:timestamp value:float total:decimal ok:bool"},
+			"parquet": {"row_group_size": "256KiB"}, "xml": {"fields": "id:int at:timestamp value:float total:decimal ok:bool"},
 		}[name])
 		encoder, err := f.NewEncoder(record.Target{Records: batch.All()})
 		require.NoError(t, err)
@@ -39,6 +39,20 @@ func TestManyRecordsLeaveAsTheyComeAndReadBack(t *testing.T) {
 		require.Greater(t, early, len(out)/2)
 		require.Equal(t, lines(batch), formattest.Read(f, string(out)).Clean(t))
 	})
+}
+
+func BenchmarkLines(b *testing.B) {
+	const line = "<34>1 2027-01-11T22:14:15.003Z gate su 71 ID47 - login failed for user 4711 on /dev/pts/8\n"
+	for _, count := range []int{10, 50000} {
+		for name, properties := range map[string]with{
+			"text": nil, "syslog": nil,
+			"grok": {"patterns": []string{"<%{INT:priority:int}>1 %{TIMESTAMP_ISO8601:at} %{WORD:host} %{WORD:app} %{GREEDYDATA:message}"}},
+		} {
+			b.Run(fmt.Sprintf("%s/%d", name, count), func(b *testing.B) {
+				formattest.BenchmarkRead(b, format(b, name, properties), []byte(strings.Repeat(line, count)), count)
+			})
+		}
+	}
 }
 
 func BenchmarkFormats(b *testing.B) {

@@ -117,3 +117,12 @@ func File(t require.TestingT, path string) string {
 	require.NoError(t, err)
 	return string(data)
 }
+
+// RequireRecords requires that a text reads as some records, and the source of each as that record again.
+func RequireRecords(t require.TestingT, format record.Format, text string, want ...string) {
+	result := Read(format, text)
+	require.Equal(t, want, result.Clean(t))
+	for i, source := range result.Sources {
+		require.Equal(t, want[i:i+1], Read(format, source).Clean(t), "source %q", source)
+	}
+}

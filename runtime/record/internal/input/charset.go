@@ -21,6 +21,12 @@ const ByteOrderMark = "\ufeff"
 // ErrEncoding stops a text that its decoder could not read.
 var ErrEncoding = errors.New("the text is not valid in its encoding")
 
+// EncodingRemedy is the advice for either error, from a format that has the property.
+const EncodingRemedy = `set encoding to the one that the file was saved in, such as "windows-1252"`
+
+// ErrNotUTF8 fails a record in a text that was taken for UTF-8.
+var ErrNotUTF8 = errors.New("the text is not valid UTF-8; " + EncodingRemedy)
+
 // Charset is a character encoding. The zero Charset is UTF-8.
 type Charset struct {
 	encoding encoding.Encoding

@@ -91,11 +91,20 @@ func (d *Decoder) appendTimestamp(dst []byte, at time.Time, local bool) ([]byte,
 	if !local || d.Spelling.Zone == time.UTC {
 		return appendTime(dst, at, time.RFC3339Nano)
 	}
-	instant, err := d.Spelling.Instant(at)
+	instant, err := Instant(at, d.Spelling)
 	if err != nil {
-		return dst, fmt.Errorf(`%s %w; set ambiguous_time to "earlier" or "later"`, at.Format(time.DateTime), err)
+		return dst, err
 	}
 	return value.AppendText(dst, instant)
+}
+
+// Instant is the reverse of Clock.
+func Instant(clock time.Time, spelling value.Spelling) (time.Time, error) {
+	at, err := spelling.Instant(clock)
+	if err != nil {
+		err = fmt.Errorf(`%s %w; set ambiguous_time to "earlier" or "later"`, clock.Format(time.DateTime), err)
+	}
+	return at, err
 }
 
 func appendTime(dst []byte, at time.Time, layout string) ([]byte, error) {

@@ -41,7 +41,7 @@ type Abilities struct {
 // Derive returns a Record that holds the records without loss, as far as the abilities
 // go. Every field allows nil. What the type cannot hold fails when it is encoded.
 func Derive(records iter.Seq[*record.Record], abilities Abilities) *Type {
-	s := survey{Abilities: abilities, again: records != nil}
+	s := survey{Abilities: abilities, again: true}
 	root := &column{}
 	for s.again {
 		s.again = false

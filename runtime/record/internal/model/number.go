@@ -59,7 +59,7 @@ func (n *Number) Significant() int { return len(n.digits) }
 func (n *Number) whole() int { return max(len(n.digits)+n.exponent, 0) }
 
 // Float returns the float of 32 or 64 bits that stands for text, which n is split from.
-// It is faithful if it is written with the same digits, or has the very same value.
+// It is faithful if it is written with the same digits.
 func (n *Number) Float(text []byte, bits int) (f float64, faithful bool) {
 	f, err := strconv.ParseFloat(view(text), bits)
 	const sureDigits, sureExponent = 15, 290
@@ -74,7 +74,7 @@ func (n *Number) Float(text []byte, bits int) (f float64, faithful bool) {
 			return f, true
 		}
 	}
-	return f, n.exponent >= 0 && n.whole() <= Int64Digits+2 && strconv.FormatFloat(f, 'f', 0, 64) == view(text)
+	return f, false
 }
 
 // unscaled appends the number times ten to the scale, which must be whole, in big-endian

@@ -60,6 +60,24 @@ func (c *Config) Validate(schema.Surroundings) (problems []schema.Problem) {
 	return problems
 }
 
+// CheckColumns validates the columns property of a table.
+func (c *Config) CheckColumns(columns []string, hasHeader bool) (problems []schema.Problem) {
+	add := func(property, format string, name string) {
+		problems = append(problems, schema.Problem{Property: property, Detail: fmt.Sprintf(format, name)})
+	}
+	for i, name := range columns {
+		if name == "" || slices.Contains(columns[:i], name) {
+			add("columns", "%q is empty or listed twice; each column needs a name of its own", name)
+		}
+	}
+	for _, field := range c.OutputFields(value.Schema{}).Fields {
+		if !hasHeader && !slices.Contains(columns, field.Name) {
+			add("fields", "without a header, columns must say where %q stands", field.Name)
+		}
+	}
+	return problems
+}
+
 // OutputFields implements schema.Shaper.
 func (c *Config) OutputFields(value.Schema) value.Schema {
 	parsed, _, _ := c.parseSchema() // Validate reports the error

@@ -9,7 +9,6 @@ import (
 
 	"github.com/weir/weir/lang/value"
 	"github.com/weir/weir/runtime/record"
-	"github.com/weir/weir/runtime/record/internal/model"
 )
 
 // ConvertCell is Convert for a value that has a type already.
@@ -139,9 +138,9 @@ func (t *Retyper) plan(shape *record.Shape) {
 	t.from, t.to = shape, record.NewShape(fields, shape.Origin)
 }
 
-// Derive is model.Derive for records with their declared types.
-func (r *Rules) Derive(records iter.Seq[*record.Record], abilities model.Abilities) *model.Type {
-	return model.Derive(func(yield func(*record.Record) bool) {
+// Retyped yields the records, which may be nil, with their declared types, and without those that fail.
+func (r *Rules) Retyped(records iter.Seq[*record.Record]) iter.Seq[*record.Record] {
+	return func(yield func(*record.Record) bool) {
 		if records == nil {
 			return
 		}
@@ -151,5 +150,5 @@ func (r *Rules) Derive(records iter.Seq[*record.Record], abilities model.Abiliti
 				return
 			}
 		}
-	}, abilities)
+	}
 }
