@@ -47,6 +47,7 @@ func (e *datum) fields(dst []byte, t *model.Type, cells []record.Cell, depth int
 func (e *datum) value(dst []byte, t *model.Type, cell record.Cell, depth int) ([]byte, error) {
 	switch {
 	case t.Kind < model.List:
+		e.scalars.Nested = depth > 1
 		return e.scalar(dst, t, cell)
 	case t.Kind == model.Union:
 		return e.union(dst, t, cell, depth)

@@ -117,6 +117,7 @@ func (e *encoder) scalar(n *node, t *model.Type, cell record.Cell, repetition ui
 	if t.Kind == model.Decimal {
 		t = n.Type // which knows the column's width
 	}
+	e.scalars.Nested = len(e.file.tree.leaves[n.first].path) > 1
 	s, err := e.scalars.Scalar(t, cell)
 	if err != nil {
 		return err

@@ -164,7 +164,7 @@ func TestRandomRecordsRoundTripThroughXML(t *testing.T) {
 func TestRandomLinesRoundTripOrFail(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		f := format(t, "text", with{"encoding": rapid.SampledFrom([]string{"utf-8", "utf-16"}).Draw(t, "encoding")})
-		line := rapid.StringMatching(`[^\x00\x{FFFD}\x{FEFF}]*`).Draw(t, "line")
+		line := rapid.String().Filter(func(line string) bool { return !strings.ContainsAny(line, "\x00\ufffd\ufeff") }).Draw(t, "line")
 		batch := formattest.BatchOf(t, &value.Object{Keys: []string{"line"}, Values: []any{line}})
 		got, err := partly(t, f, batch)
 		if strings.ContainsAny(line, "\r\n") {

@@ -176,7 +176,7 @@ func (s *survey) observe(c *column, cell record.Cell, depth int) {
 		c.deepest = true
 		return
 	}
-	if c.hint != nil {
+	if s.encoder.Nested = depth > 1; c.hint != nil {
 		if _, fits := s.encoder.scalar(c.hint, cell); !fits {
 			c.outgrown = true
 		} else if !cell.Type.IsNumber() {

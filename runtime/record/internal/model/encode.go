@@ -21,6 +21,8 @@ type Encoder struct {
 	Spelling value.Spelling
 	// Declared says that the user chose the types, so that text may be read as a number, and the reverse.
 	Declared bool
+	// Nested says that the cells come from a list or an object, where dates, timestamps and bytes are strings.
+	Nested bool
 
 	number           Number
 	scratch, retyped []byte
@@ -74,8 +76,7 @@ func (e *Encoder) scalar(t *Type, cell record.Cell) (s Scalar, ok bool) {
 	if wanted.IsNumber() && cell.Type.IsNumber() {
 		return e.numeric(t, cell)
 	}
-	// Inside a list or an object, dates, timestamps and bytes are strings.
-	quoted := wanted == value.TypeDate || wanted == value.TypeTimestamp || wanted == value.TypeBytes
+	quoted := e.Nested && (wanted == value.TypeDate || wanted == value.TypeTimestamp || wanted == value.TypeBytes)
 	if cell.Type != wanted && (!quoted || cell.Type != value.TypeString) {
 		return s, false
 	}
