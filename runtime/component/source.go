@@ -76,6 +76,7 @@ type Arrival struct {
 type Listener interface {
 	// Listen opens the port, or fails the start. Serve then runs until ctx ends, and
 	// answers the calls that it has begun before it returns.
+	// Listen may be called again after an error.
 	Listen() error
 	Serve(ctx context.Context, in Inbox) error
 }

@@ -2,7 +2,9 @@ package engine
 
 import (
 	"errors"
+	"net"
 	"slices"
+	"syscall"
 	"time"
 )
 
@@ -93,13 +95,21 @@ func (e *Engine) prepare(target Target) (*Change, error) {
 		if !b.recipe.Listens || b.failure != nil {
 			continue
 		}
-		if len(b.rivals(leaving)) > 0 {
+		switch err := b.listen(); {
+		case err == nil:
+		case len(b.rivals(leaving)) > 0 && !isForeignHost(err):
 			c.contending = append(c.contending, b)
-		} else if err := b.listen(); err != nil {
+		default:
 			w.condemn(b.part, b.Address, err)
 		}
 	}
 	return c, nil
+}
+
+// isForeignHost tells the failures to listen that closing another listener cannot mend.
+func isForeignHost(err error) bool {
+	_, unknown := errors.AsType[*net.DNSError](err)
+	return unknown || errors.Is(err, syscall.EADDRNOTAVAIL)
 }
 
 // takePorts closes the listeners whose ports others need, and opens those.
