@@ -100,9 +100,6 @@ func (r *reloader) reload(ctx context.Context) string {
 		return fmt.Sprintf("Error: %v\n", err)
 	case !made.Empty() || r.complaint != "":
 		r.node.Log.Info().Msg("reloaded: " + made.Summary())
-		for _, warning := range made.Warnings {
-			r.node.Log.Warn().Str("address", string(warning.Address)).Msg(warning.Message)
-		}
 	}
 	return ""
 }
