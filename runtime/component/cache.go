@@ -3,14 +3,9 @@ package component
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/binary"
 	"encoding/hex"
-	"errors"
 	"fmt"
-	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/weir/weir/lang/expression"
 	"github.com/weir/weir/lang/value"
@@ -109,24 +104,4 @@ type CacheSession interface {
 	// have been. Work is called when there are more. A shared cache is looked at again each
 	// second, while FlowFiles are held.
 	Watch(c Cache) (keys []string, all bool)
-}
-
-// OwnCacheText is the StateText of a config whose state is a cache from Caches.Own.
-type OwnCacheText struct{}
-
-// ShowState puts the time of an entry's last write before its value.
-func (OwnCacheText) ShowState(stored []byte) (string, error) {
-	if len(stored) < 8 {
-		return "", errors.New("it is no entry of a cache")
-	}
-	written, text := time.Unix(0, int64(binary.BigEndian.Uint64(stored))).UTC(), string(stored[8:])
-	if !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl) {
-		text = hex.EncodeToString(stored[8:])
-	}
-	return written.Format(time.RFC3339) + " " + text, nil
-}
-
-// ParseState refuses every text.
-func (OwnCacheText) ParseState(string) ([]byte, error) {
-	return nil, errors.New("its entries can only be reset")
 }

@@ -19,6 +19,8 @@ var (
 	transformBatch = batchLimit{count: stored.PageFlowFiles, size: 1 << 20, memory: 1 << 20}
 	// A delivery costs several fsyncs, however large it is.
 	deliveryBatch = batchLimit{count: 8 * stored.PageFlowFiles, size: 64 << 20, memory: 4 << 20}
+	// A Holder's transactions do not overlap, and each may write a page for each of its bins.
+	holderBatch = batchLimit{count: 32 * stored.PageFlowFiles, size: 64 << 20, memory: 4 << 20}
 )
 
 // batch is the pages of one transaction.
@@ -121,8 +123,10 @@ func (c *consumer) nextBatch() (*batch, error) {
 
 func (c *consumer) batchLimit() batchLimit {
 	limit := transformBatch
-	if c.stage.spec.Role == schema.Destination || c.depot != nil {
+	if c.stage.spec.Role == schema.Destination {
 		limit = deliveryBatch
+	} else if c.depot != nil {
+		limit = holderBatch
 	}
 	if c.narrow > 0 {
 		limit.count = int64(c.narrow)

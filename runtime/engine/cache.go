@@ -22,6 +22,8 @@ const (
 	swapAttempts = 30
 	// sharedPollPeriod is how often a shared cache is looked at for a Holder that watches it.
 	sharedPollPeriod = time.Second
+	// leasedCacheBytes bounds a processor's own cache where Raft has a copy of its state.
+	leasedCacheBytes = 32_000_000
 	// A watcher that is further behind than watchedKeys looks at everything.
 	watchedKeys = 50_000
 )
@@ -76,7 +78,9 @@ func (s *holderSession) resolve(c component.Cache) (nodeCache, component.SharedC
 		return node, c.(component.SharedCache)
 	}
 	if node.shelf == nil {
-		node.shelf = s.depot.own
+		if node.shelf = s.depot.own; s.stage.lease != nil {
+			node.limits.MaxSize = min(node.limits.MaxSize, leasedCacheBytes)
+		}
 	}
 	if s.changes != nil && s.changes.shelf != node.shelf {
 		panic("a transaction can use only one cache")
@@ -92,15 +96,13 @@ func (s *holderSession) Lookup(c component.Cache, keys []string) (values [][]byt
 		return nil, nil
 	case shared != nil:
 		return shared.Get(s.consumer.patience, keys)
+	case s.changes == nil:
+		return node.shelf.get(keys, node.limits)
 	}
-	if values, err = node.shelf.get(keys, node.limits); err == nil && s.changes != nil {
-		for i, key := range keys {
-			if change := s.changes.byKey[key]; change != nil {
-				values[i] = change.to.value
-			}
-		}
+	for _, key := range keys {
+		values = append(values, s.changes.get(key))
 	}
-	return values, err
+	return values, nil
 }
 
 func (s *holderSession) Update(c component.Cache, keys []string, change func(int, []byte) ([]byte, bool)) (err error) {
@@ -214,11 +216,11 @@ func (w *watcher) take(from *shelf) (keys []string, all bool) {
 	return keys, all
 }
 
-func (w *watcher) tell(changes []*shelfChange) {
+func (w *watcher) tell(changes []shelfChange) {
 	w.mu.Lock()
 	if w.overflowed = w.overflowed || len(w.keys)+len(changes) > watchedKeys; !w.overflowed {
 		for _, change := range changes {
-			w.keys = append(w.keys, change.to.key)
+			w.keys = append(w.keys, change.key)
 		}
 	}
 	w.mu.Unlock()

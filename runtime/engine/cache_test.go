@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net"
 	"os/exec"
 	"slices"
@@ -56,11 +57,15 @@ func TestDuplicatesAreRememberedForTheirTTL(t *testing.T) {
 		require.Len(t, state, 2, "what has expired is gone from the disk")
 		require.Regexp(t, `^2000-01-01T0\d:\d\d:00Z [-0-9a-f]{36}$`, state[0].Value)
 
-		_, err = e.ResetState("f.p", nil)
-		require.NoError(t, err)
-		r.feed("c")
-		pass(2 * time.Second)
-		require.Len(t, r.texts("out"), 5)
+		for _, reset := range [][]string{{state[0].Key}, nil} {
+			deleted, err := e.ResetState("f.p", reset)
+			require.NoError(t, err)
+			require.Equal(t, 2-len(reset), deleted)
+			r.feed("b")
+			r.feed("c")
+			pass(2 * time.Second)
+		}
+		require.Equal(t, []string{"c", "b", "c"}, r.texts("out")[4:])
 	})
 }
 
@@ -68,7 +73,7 @@ func TestFullCacheForgetsItsOldestKeysAndSaysSo(t *testing.T) {
 	r := newRig(t)
 	for _, text := range []string{"a", "b", "c", "c", "b", "a"} {
 		r.feed(text, "k", text)
-		status := r.once(between("detect_duplicate", `key = "attr.k"`, `max_size = "350B"`, `drop = ["duplicate"]`))
+		status := r.once(between("detect_duplicate", `key = "attr.k"`, `max_size = "230B"`, `drop = ["duplicate"]`))
 		if len(r.texts("out")) == 4 {
 			require.Contains(t, status.Bulletins[0].Message, "the cache is full")
 		}
@@ -83,6 +88,67 @@ func TestValuesOfAnEarlierKeyMakeNoDuplicates(t *testing.T) {
 		r.once(between("detect_duplicate", `key = "attr.`+name+`"`, `drop = ["duplicate"]`))
 	}
 	require.Equal(t, []string{"order", "invoice"}, r.texts("out"))
+}
+
+func TestNodeCacheAgreesWithAMapThroughRewritesAndRestarts(t *testing.T) {
+	const flow = `service "cache" "c" {
+  ttl      = "1h"
+  max_size = "1MB"
+}
+processor "feed" "in" {}
+processor "route_on_attribute" "sort" {
+  from   = [in.success]
+  routes = { put = "attr.v != nil" }
+}
+processor "put_cache" "put" {
+  from  = [sort.put]
+  cache = service.c
+  key   = "attr.k"
+  value = "attr.v == '' ? nil : attr.v"
+  drop  = ["success"]
+}
+processor "fetch_cache" "p" {
+  from  = [sort.unmatched]
+  cache = service.c
+  key   = "attr.k"
+}
+processor "sink" "out" { from = [p.success, p.not_found] }`
+	synctest.Test(t, func(t *testing.T) {
+		r, random := newRig(t), rand.New(rand.NewPCG(1, 0))
+		e, values, written := r.start(flow), map[string]string{}, map[string]time.Time{}
+		for step := range 600 {
+			key := strconv.Itoa(random.IntN(1 + random.IntN(30)))
+			switch random.IntN(40) {
+			case 0:
+				e.stop()
+				e = r.start(flow)
+			case 1:
+				pass(10*time.Minute + 7*time.Second)
+			}
+			if random.IntN(2) == 0 { // all that is written is several times max_size
+				values[key], written[key] = strings.Repeat(strconv.Itoa(step), random.IntN(5)*1500), time.Now()
+				r.feed("", "k", key, "v", values[key])
+				pass(2 * time.Second)
+				continue
+			}
+			r.feed("", "k", key)
+			pass(2 * time.Second)
+			got := r.texts("out")
+			if age := time.Since(written[key]); age < time.Hour {
+				require.True(t, values[key] == got[len(got)-1], "step %d", step)
+			} else if age > time.Hour+5*time.Second {
+				require.Empty(t, got[len(got)-1])
+			}
+		}
+		e.stop()
+		store, size := r.openStore(), 0
+		owners, err := store.Owners()
+		require.NoError(t, errors.Join(err, store.ScanState(owners["default/cache:f.service.c"], "", func(_ string, value []byte) error {
+			size += len(value)
+			return nil
+		}), store.Close()))
+		require.True(t, size > 0 && size < 600_000, "%d bytes are stored", size)
+	})
 }
 
 func racingDetectors(service string) string {

@@ -24,7 +24,9 @@ import (
 type oneFile []byte
 
 func (data oneFile) Poll(ctx context.Context, in component.Intake) error {
-	return <-in.Submit(ctx, func(s component.SourceSession) error { return s.Receive(component.Arrival{Content: component.Bytes(data)}) })
+	return <-in.Submit(ctx, func(s component.SourceSession) error {
+		return s.Receive(component.Arrival{Content: component.Bytes(data)})
+	})
 }
 
 // BenchmarkHolders times whole runs on the real disk, in which a file is split into lines of

@@ -1,27 +1,33 @@
 package engine
 
 import (
-	"cmp"
-	"context"
 	"encoding/binary"
-	"slices"
+	"fmt"
+	"hash/maphash"
+	"iter"
+	"strconv"
 	"sync"
 	"time"
 
 	"github.com/rs/zerolog"
 
 	"github.com/weir/weir/repos/flowfile"
+	"github.com/weir/weir/repos/wire"
 	"github.com/weir/weir/runtime/component"
 	"github.com/weir/weir/runtime/engine/stored"
 )
 
-// shelf is a node's cache. All of it is in memory, and in an owner's state:
+// shelf is a node's cache: a log of chunks in an owner's state, so that a key costs no key of
+// Pebble's, and the same chunks in memory, with an index that the garbage collector need not read.
 //
-//	key -> written:8 value
+//	shelfKeys number -> written:8 (key:text length+1:uvarint value)...
+//
+// A length+1 of 0 deletes the key. Only the oldest chunk is ever dropped, so what a later one
+// has replaced or deleted cannot come back.
 //
 // One transaction at a time may change it, from its first change until its commit. That
 // cannot deadlock: it is a Holder's, which has one cache and waits for no turn. Readers see
-// what has been committed, and wait for nobody.
+// what has been committed.
 type shelf struct {
 	engine *Engine
 	owner  flowfile.Owner
@@ -32,79 +38,158 @@ type shelf struct {
 	warned bool
 
 	mu sync.RWMutex
-	// entries is nil until the first use.
-	entries map[string]*entry
-	// ring links the entries in the order in which they were written.
-	ring     entry
-	size     int64
-	watchers map[*watcher]bool
+	// index is nil until the first use. Of two keys with one hash, the earlier is forgotten.
+	index  map[uint64]spot
+	seed   maphash.Seed
+	chunks []chunk
+	// dropped is how many chunks have gone since the load, and next the number for a new one.
+	dropped uint32
+	next    uint64
+	// live is the size of the entries in the index, and total that of all.
+	live, total int64
+	watchers    map[*watcher]bool
 }
 
-type entry struct {
-	key            string
-	value          []byte
-	written        int64
-	earlier, later *entry
+const (
+	shelfKeys    = "\x00cache/" // which no other state starts with
+	chunkBytes   = 32 << 10
+	writtenBytes = 8
+	// entryOverhead is about the memory that an entry takes beside its key and value.
+	entryOverhead = 64
+)
+
+type chunk struct {
+	number uint64
+	data   []byte
 }
 
-// entryOverhead is about the memory that an entry takes beside its key and value.
-const entryOverhead = 112
+// spot is where an entry is. Its chunk counts from the load.
+type spot struct{ chunk, offset uint32 }
 
-func (e *entry) size() int64 {
-	if e == nil || e.value == nil {
-		return 0
+// shelfEntry has a nil value if it deletes its key.
+type shelfEntry struct{ key, value []byte }
+
+func (e shelfEntry) size() int64 { return int64(len(e.key) + len(e.value) + entryOverhead) }
+
+func (c chunk) written() int64 { return int64(binary.BigEndian.Uint64(c.data)) }
+
+func (c chunk) hasExpired(now time.Time, limits component.CacheLimits) bool {
+	return limits.TTL > 0 && now.UnixNano()-c.written() >= int64(limits.TTL)
+}
+
+// entryAt returns the offset of the next entry too, or 0 if this one cannot be read.
+func (c chunk) entryAt(offset uint32) (e shelfEntry, next uint32) {
+	in := wire.Reader{Rest: c.data[offset:]}
+	e.key = in.Text()
+	if length := in.Uint(); length > uint64(len(in.Rest))+1 {
+		in.Fail()
+	} else if length > 0 {
+		e.value, in.Rest = in.Rest[:length-1:length-1], in.Rest[length-1:]
 	}
-	return int64(len(e.key) + len(e.value) + entryOverhead)
-}
-
-// valueAt returns nil for no entry, and for one that has expired.
-func (e *entry) valueAt(now time.Time, limits component.CacheLimits) []byte {
-	if e == nil || limits.TTL > 0 && now.UnixNano()-e.written >= int64(limits.TTL) {
-		return nil
+	if in.Err("a cache") != nil {
+		return e, 0
 	}
-	return e.value
+	return e, uint32(len(c.data) - len(in.Rest))
 }
 
-func newShelf(e *Engine, owner flowfile.Owner, prefix string, log zerolog.Logger) *shelf {
-	s := &shelf{engine: e, owner: owner, prefix: prefix, log: log, writer: make(chan struct{}, 1), watchers: map[*watcher]bool{}}
-	s.ring.earlier, s.ring.later = &s.ring, &s.ring
-	return s
+func (c chunk) entries() iter.Seq2[uint32, shelfEntry] {
+	return func(yield func(uint32, shelfEntry) bool) {
+		for offset := uint32(writtenBytes); int(offset) < len(c.data); {
+			e, next := c.entryAt(offset)
+			if next == 0 || !yield(offset, e) {
+				return
+			}
+			offset = next
+		}
+	}
 }
+
+func appendEntry[K string | []byte](data []byte, key K, value []byte) []byte {
+	if data = wire.AppendText(data, key); value == nil {
+		return append(data, 0)
+	}
+	return append(wire.AppendUint(data, len(value)+1), value...)
+}
+
+func newShelf(e *Engine, owner flowfile.Owner, namespace string, log zerolog.Logger) *shelf {
+	return &shelf{
+		engine: e, owner: owner, prefix: namespace + shelfKeys, log: log,
+		writer: make(chan struct{}, 1), seed: maphash.MakeSeed(), watchers: map[*watcher]bool{},
+	}
+}
+
+func (s *shelf) stateKey(c chunk) string { return fmt.Sprintf("%s%016x", s.prefix, c.number) }
 
 func (s *shelf) load() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.entries != nil {
+	if s.index != nil {
 		return nil
 	}
-	var all []*entry
-	err := s.engine.store.ScanState(s.owner, s.prefix, func(key string, value []byte) error {
-		// What is too short was left by a processor of another type. It counts as expired.
-		value = append(value, make([]byte, max(0, 8-len(value)))...)
-		all = append(all, &entry{key: key[len(s.prefix):], value: value[8:], written: int64(binary.BigEndian.Uint64(value))})
+	var all []chunk
+	err := s.engine.store.ScanState(s.owner, s.prefix, func(key string, data []byte) error {
+		if number, err := strconv.ParseUint(key[len(s.prefix):], 16, 64); err == nil && len(data) >= writtenBytes {
+			all = append(all, chunk{number, data})
+		}
 		return nil
 	})
 	if err != nil {
 		return stored.Classify(err)
 	}
-	slices.SortFunc(all, func(a, b *entry) int { return cmp.Compare(a.written, b.written) })
-	s.entries = make(map[string]*entry, len(all))
-	for _, e := range all {
-		s.insert(e)
+	s.index = map[uint64]spot{}
+	for _, c := range all {
+		s.append(c)
 	}
 	return nil
 }
 
-func (s *shelf) insert(e *entry) {
-	e.earlier, e.later = s.ring.earlier, &s.ring
-	e.earlier.later, s.ring.earlier = e, e
-	s.entries[e.key] = e
-	s.size += e.size()
+func (s *shelf) append(c chunk) {
+	position := s.dropped + uint32(len(s.chunks))
+	s.chunks, s.next = append(s.chunks, c), c.number+1
+	for offset, e := range c.entries() {
+		hash := maphash.Bytes(s.seed, e.key)
+		if at, replaces := s.index[hash]; replaces {
+			old, _ := s.chunks[at.chunk-s.dropped].entryAt(at.offset)
+			s.live -= old.size()
+		}
+		if s.total += e.size(); e.value == nil {
+			delete(s.index, hash)
+		} else {
+			s.index[hash], s.live = spot{position, offset}, s.live+e.size()
+		}
+	}
 }
 
-func (s *shelf) unlink(e *entry) {
-	e.earlier.later, e.later.earlier = e.later, e.earlier
-	s.size -= e.size()
+// isLive reports whether an entry of the i-th chunk is still its key's.
+func (s *shelf) isLive(i int, offset uint32, hash uint64) bool {
+	at, indexed := s.index[hash]
+	return indexed && at == spot{s.dropped + uint32(i), offset}
+}
+
+func (s *shelf) dropOldest() {
+	for offset, e := range s.chunks[0].entries() {
+		if hash := maphash.Bytes(s.seed, e.key); s.isLive(0, offset, hash) {
+			delete(s.index, hash)
+			s.live -= e.size()
+		}
+		s.total -= e.size()
+	}
+	s.chunks[0] = chunk{}
+	s.chunks, s.dropped = s.chunks[1:], s.dropped+1
+}
+
+// find returns a key's value, or nil if it has expired, and the size of the entry that a write would replace.
+func (s *shelf) find(key string, hash uint64, now time.Time, limits component.CacheLimits) (value []byte, size int64) {
+	at, indexed := s.index[hash]
+	if !indexed {
+		return nil, 0
+	}
+	c := s.chunks[at.chunk-s.dropped]
+	e, _ := c.entryAt(at.offset)
+	if string(e.key) != key || c.hasExpired(now, limits) {
+		return nil, e.size()
+	}
+	return e.value, e.size()
 }
 
 func (s *shelf) get(keys []string, limits component.CacheLimits) ([][]byte, error) {
@@ -115,124 +200,7 @@ func (s *shelf) get(keys []string, limits component.CacheLimits) ([][]byte, erro
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	for i, key := range keys {
-		values[i] = s.entries[key].valueAt(now, limits)
+		values[i], _ = s.find(key, maphash.String(s.seed, key), now, limits)
 	}
 	return values, nil
-}
-
-// shelfChanges is what a transaction does to a shelf. As nobody else changes the shelf
-// meanwhile, it reads without the mutex. The methods that end it accept nil.
-type shelfChanges struct {
-	shelf  *shelf
-	limits component.CacheLimits
-	now    time.Time
-	byKey  map[string]*shelfChange
-	// inOrder lists each key once.
-	inOrder []*shelfChange
-}
-
-// shelfChange deletes its key if the value of to is nil.
-type shelfChange struct{ from, to *entry }
-
-func (s *shelf) begin(ctx context.Context, limits component.CacheLimits, now time.Time, keys int) (*shelfChanges, error) {
-	if err := s.load(); err != nil {
-		return nil, err
-	}
-	select {
-	case s.writer <- struct{}{}:
-		return &shelfChanges{shelf: s, limits: limits, now: now, byKey: make(map[string]*shelfChange, keys)}, nil
-	case <-ctx.Done():
-		return nil, component.Unavailable(errHalted)
-	}
-}
-
-func (c *shelfChanges) update(key string, change func(old []byte) ([]byte, bool)) {
-	if earlier := c.byKey[key]; earlier != nil {
-		if value, changed := change(earlier.to.value); changed {
-			earlier.to.value = value
-		}
-		return
-	}
-	from := c.shelf.entries[key]
-	if value, changed := change(from.valueAt(c.now, c.limits)); changed {
-		c.byKey[key] = &shelfChange{from, &entry{key: key, value: value, written: c.now.UnixNano()}}
-		c.inOrder = append(c.inOrder, c.byKey[key])
-	}
-}
-
-// evict deletes what has expired, and then the oldest entries until the rest fit.
-func (c *shelfChanges) evict() {
-	s, size, written := c.shelf, c.shelf.size, len(c.inOrder)
-	for _, change := range c.inOrder {
-		size += change.to.size() - change.from.size()
-	}
-	early := false
-	for e := s.ring.later; e != &s.ring; e = e.later {
-		expired := e.valueAt(c.now, c.limits) == nil
-		if !expired && size <= c.limits.MaxSize {
-			break
-		}
-		if c.byKey[e.key] == nil {
-			c.inOrder = append(c.inOrder, &shelfChange{e, &entry{key: e.key}})
-			size, early = size-e.size(), early || !expired
-		}
-	}
-	for i := 0; i < written && size > c.limits.MaxSize; i++ {
-		size, early = size-c.inOrder[i].to.size(), true
-		c.inOrder[i].to.value = nil
-	}
-	if early && !s.warned {
-		s.warned = true
-		s.log.Warn().Msg("the cache is full, and forgets its oldest entries before their ttl is over; raise its max_size")
-	}
-}
-
-// store adds the changes to the transaction.
-func (c *shelfChanges) store(t *txn) {
-	if c == nil {
-		return
-	}
-	c.evict()
-	var buffer []byte
-	for _, change := range c.inOrder {
-		var value []byte
-		if e := change.to; e.value != nil {
-			buffer = append(binary.BigEndian.AppendUint64(buffer[:0], uint64(e.written)), e.value...)
-			value = buffer
-		}
-		if key := c.shelf.prefix + change.to.key; c.shelf.owner == t.head.owner {
-			t.setState(key, value)
-		} else {
-			t.tx.SetState(c.shelf.owner, key, value)
-		}
-	}
-}
-
-// end shows the changes to readers if they were committed, and lets the next writer in.
-func (c *shelfChanges) end(committed bool, own *watcher) {
-	if c == nil {
-		return
-	}
-	s := c.shelf
-	defer func() { <-s.writer }()
-	if !committed || len(c.inOrder) == 0 {
-		return
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, change := range c.inOrder {
-		if change.from != nil {
-			s.unlink(change.from)
-		}
-		if change.to.value != nil {
-			s.insert(change.to)
-		} else {
-			delete(s.entries, change.to.key)
-		}
-	}
-	for w := range s.watchers {
-		if w != own {
-			w.tell(c.inOrder)
-		}
-	}
 }

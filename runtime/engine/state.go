@@ -21,6 +21,8 @@ func (e *Engine) State(address graph.Address, prefix string, limit int) ([]State
 	err = ownState{p.runner}.Scan(unquote(prefix), func(key string, value []byte) error {
 		if len(entries) >= limit {
 			return errEnough
+		} else if strings.HasPrefix(key, shelfKeys) {
+			return nil
 		}
 		shown, err := text.ShowState(value)
 		if err != nil {
@@ -29,10 +31,11 @@ func (e *Engine) State(address graph.Address, prefix string, limit int) ([]State
 		entries = append(entries, StateEntry{Key: quote(key), Value: e.redact(shown)})
 		return nil
 	})
-	if errors.Is(err, errEnough) {
-		err = nil
+	if err != nil && !errors.Is(err, errEnough) {
+		return entries, err
 	}
-	return entries, err
+	cached, err := p.ownShelf()
+	return append(entries, cached.list(unquote(prefix), limit-len(entries))...), err
 }
 
 // SetState stores one key, between two of the processor's transactions.
@@ -54,7 +57,7 @@ func (e *Engine) SetState(address graph.Address, entry StateEntry) error {
 // ResetState deletes the given keys, or all if there are none, and returns how many went.
 func (e *Engine) ResetState(address graph.Address, keys []string) (deleted int, err error) {
 	err = e.changeState(address, func(p located) (err error) {
-		deleted, err = p.deleteState(keys)
+		deleted, err = p.resetState(keys)
 		return err
 	})
 	return deleted, err

@@ -68,11 +68,10 @@ func DuplicateDefinition() component.Definition {
 }
 
 type detector struct {
-	component.OwnCacheText
 	Key     *expression.Expr                `weir:"key" cursor:"true" doc:"What two duplicates have in common. Nil is a failure. By default it is the SHA-256 of the content."`
 	Cache   schema.Service[component.Cache] `weir:"cache" service:"cache" doc:"Where the keys are remembered, under its ttl and max_size."`
 	TTL     time.Duration                   `weir:"ttl" doc:"Without a cache, how long a key is remembered after its first FlowFile; 24 hours by default."`
-	MaxSize schema.Size                     `weir:"max_size" doc:"Without a cache, the memory for keys; by default 256 MB, which is over a million. Beyond it the oldest are forgotten, with a warning."`
+	MaxSize schema.Size                     `weir:"max_size" doc:"Without a cache, the memory for keys; by default 256 MB, which is over a million keys, and at most 32 MB if it runs on one node of a cluster. Beyond it the oldest are forgotten, with a warning."`
 
 	// prefix keeps the values of an earlier key expression, in its own state, from being taken for this one's.
 	prefix string

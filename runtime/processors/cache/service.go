@@ -40,7 +40,7 @@ func Definition() component.Definition {
 type serviceConfig struct {
 	Scope   string        `weir:"scope" default:"node" enum:"node,cluster,redis" doc:"Where the entries are kept, and so who shares them."`
 	TTL     time.Duration `weir:"ttl" default:"24h" doc:"How long an entry lasts after it was written."`
-	MaxSize schema.Size   `weir:"max_size" doc:"The most that it holds, counting about 100 bytes more for each entry. By default 256 MB on a node, and in a cluster the most possible, 32 MB."`
+	MaxSize schema.Size   `weir:"max_size" doc:"The most that it holds, counting 64 bytes more for each entry. By default 256 MB on a node, and in a cluster the most possible, 32 MB."`
 	URL     schema.Secret `weir:"url" literal:"url" doc:"For Redis: redis://[USER:PASSWORD@]HOST[:PORT][/DATABASE], or rediss:// for TLS."`
 	Prefix  string        `weir:"prefix" default:"weir:" doc:"For Redis: what stands before each key."`
 }

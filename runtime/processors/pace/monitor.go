@@ -63,7 +63,6 @@ func MonitorDefinition() component.Definition {
 }
 
 type monitor struct {
-	component.OwnCacheText
 	After time.Duration `weir:"after" default:"5m" doc:"How long a silence lasts before it is reported."`
 
 	address string

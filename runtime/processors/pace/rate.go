@@ -67,7 +67,6 @@ func RateDefinition() component.Definition {
 }
 
 type rate struct {
-	component.OwnCacheText
 	MaxCount int64            `weir:"max_count" min:"1" doc:"How many FlowFiles pass in a period, or with cost how many units."`
 	MaxSize  schema.Size      `weir:"max_size" doc:"How much content passes in a period, instead."`
 	Per      time.Duration    `weir:"per" default:"1s" doc:"The period."`
