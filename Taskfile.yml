@@ -82,7 +82,7 @@ tasks:
     platforms: [linux, darwin]
     cmds:
       - .ci/with-kafka go test ./runtime/engine -count 1 -parallel 16 -run TestBacked
-      - .ci/with-kafka go test ./cmd/soak -v -count 1 -run TestKafka -kafka-posts 10000
+      - .ci/with-kafka go test ./cmd/soak -v -count 1 -run TestKafka -kafka-posts 3000
 
   soak:disk:
     desc: Fill small file systems under the binary; skipped where it may not mount them

@@ -12,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/weir/weir/runtime/engine"
 	"github.com/weir/weir/runtime/processors/kafka/kafkatest"
 )
 
@@ -68,16 +69,19 @@ func (c *backedCluster) post(s *member, count int) {
 	}
 }
 
-func (c *backedCluster) queuedOn(m *member) (queued int64) {
+// on returns one node's part of a processor's status.
+func (c *backedCluster) on(m *member, name string) (own engine.ProcessorStatus) {
 	for _, n := range c.members[0].status().Nodes {
 		for _, p := range n.Processors {
-			if n.Name == m.name && p.Address == "f.out" {
-				queued = p.Queued.Count
+			if n.Name == m.name && string(p.Address) == "f."+name {
+				own = p
 			}
 		}
 	}
-	return queued
+	return own
 }
+
+func (c *backedCluster) queuedOn(m *member) int64 { return c.on(m, "out").Queued.Count }
 
 // tally counts the lines of the posts that are not in the file, and the repeats that are.
 func (c *backedCluster) tally() (missing, repeated int) {
@@ -140,6 +144,27 @@ func TestKafkaQueueLetsANodeDrain(t *testing.T) {
 	require.Zero(t, c.queuedOn(c.members[2]))
 	c.members[0].must("start", "f.out")
 	t.Logf("%d lines in all; none is missing, and %d are repeated", c.posted*linesPerPost, c.awaitAll())
+}
+
+func TestKafkaQueueFollowsALease(t *testing.T) {
+	c := &backedCluster{cluster: newCluster(t, 3)}
+	c.apply(c.members[0], kafkatest.New(t).Service()+fmt.Sprintf(`
+		processor "listen_http" "in" { address = "127.0.0.1:0" }
+		processor "put_file" "lines" {
+		  from        = [in.success]
+		  path        = %q
+		  on_conflict = "append"
+		  run_on      = "one"
+		  queue { backend = service.bus }
+		}`, c.files.path("out.txt")))
+	holder := c.holder(c.members[0], "lines")
+	c.forget(holder)
+	c.post(c.members[0], 50)
+	require.Zero(t, c.awaitAll())
+	require.EqualValues(t, 50, c.on(holder, "lines").Out, "only the holder reads")
+	holder.kill()
+	c.post(c.members[1], 50)
+	require.Zero(t, c.awaitAll())
 }
 
 func TestKafkaQueueIsFoundAgainByARunWithoutItsDirectory(t *testing.T) {

@@ -34,8 +34,6 @@ type config struct {
 	RestoreDeadLetters  bool          `weir:"restore_dead_letters" doc:"Read those copies back, once each, as dead letters of the processor whose queue they came through."`
 }
 
-var prefixSyntax = regexp.MustCompile(`^[a-zA-Z0-9._-]{0,100}$`)
-
 func (c *config) Validate(schema.Surroundings) (problems []schema.Problem) {
 	refuse := func(wrong bool, property, detail string) {
 		if wrong {
@@ -50,7 +48,7 @@ func (c *config) Validate(schema.Surroundings) (problems []schema.Problem) {
 	refuse(c.TLS == "off" && c.CAFile != "", "ca_file", `With tls = "off", no certificate is checked. Remove one of the two.`)
 	refuse(c.SASL != "" && c.Username == "", "sasl", "Signing in needs a username and a password.")
 	refuse(c.SASL == "" && c.Username != "", "username", `Say how to sign in, as in sasl = "scram-sha-512".`)
-	refuse(!prefixSyntax.MatchString(c.TopicPrefix), "topic_prefix", "A prefix has up to 100 letters, digits, dots, hyphens and underscores.")
+	refuse(len(c.TopicPrefix) > 100 || unfitForTopic.MatchString(c.TopicPrefix), "topic_prefix", "A prefix has up to 100 letters, digits, dots, hyphens and underscores.")
 	refuse(c.Partitions > 10_000, "partitions", "A queue may have up to 10,000 partitions.")
 	refuse(c.ReplicationFactor > 100, "replication_factor", "A topic may have up to 100 replicas.")
 	refuse(c.MaxMessageSize > largestMessage, "max_message_size", "A message may have up to "+schema.Size(largestMessage).String()+".")
