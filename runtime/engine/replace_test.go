@@ -40,6 +40,32 @@ processor "sink" "failed" { from = [double.failure] }`)
 	})
 }
 
+func TestRecordsCanBeReplacedByBytes(t *testing.T) {
+	eitherWay(t, func(t *testing.T, r *rig) {
+		r.feed("kind\nhot\n")
+		r.once(`processor "feed" "in" {}
+processor "split_record" "rows" {
+  from       = [in.success]
+  reader     = "csv"
+  attributes = { kind = "record.kind" }
+}
+processor "attributes_to_json" "summary" {
+  from       = [rows.success]
+  attributes = ["kind"]
+}
+processor "replace_text" "shout" {
+  from        = [rows.success]
+  writer      = "jsonl"
+  literal     = "hot"
+  replacement = "HOT"
+}
+processor "sink" "summaries" { from = [summary.success] }
+processor "sink" "shouts" { from = [shout.success] }`)
+		require.Equal(t, []string{`{"kind":"hot"}`}, r.texts("summaries"))
+		require.Equal(t, []string{`{"kind":"HOT"}` + "\n"}, r.texts("shouts"))
+	})
+}
+
 func TestZipIsReadFromBlocksOfStoredContent(t *testing.T) {
 	var archive bytes.Buffer
 	var want []string

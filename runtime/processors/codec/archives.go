@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"archive/zip"
 	"bytes"
+	"compress/bzip2"
 	"errors"
 	"fmt"
 	"io"
@@ -18,7 +19,11 @@ import (
 	"github.com/weir/weir/runtime/processors/internal/content"
 )
 
-const tarBlock = 512
+const (
+	tarBlock = 512
+	// zipBzip2 is the number of a method of compression.
+	zipBzip2 = 12
+)
 
 // entry is one member of an archive.
 type entry struct {
@@ -61,6 +66,7 @@ func eachInZip(f *component.FlowFile, maxEntries int, use func(entry) error) err
 		}
 		return inflater
 	})
+	archive.RegisterDecompressor(zipBzip2, func(packed io.Reader) io.ReadCloser { return io.NopCloser(bzip2.NewReader(packed)) })
 	for _, file := range archive.File {
 		e := entry{file.Name, file.Mode(), file.Modified, int64(file.UncompressedSize64), file.Open}
 		if !utf8.ValidString(e.name) {

@@ -36,6 +36,7 @@ func UnpackDefinition() component.Definition {
 		Takes:   graph.Bytes,
 		Summary: "Makes a FlowFile of each file in a zip or tar archive.",
 		Doc: "The first bytes show the format, and a tar archive may be compressed in any way that `compress_content` reads. " +
+			"The entries of a zip archive may be stored, deflated or in bzip2. " +
 			"Directories give nothing, and an archive inside is a file like any other. " +
 			"A name that is absolute or leads out of the archive fails all of it. The files have no `mime.type`.",
 		Attributes: append([]schema.Attribute{

@@ -4,7 +4,9 @@ import (
 	"archive/tar"
 	"archive/zip"
 	"bytes"
+	"encoding/hex"
 	"fmt"
+	"hash/crc32"
 	"strings"
 	"testing"
 	"time"
@@ -89,6 +91,20 @@ func TestUnpackGuards(t *testing.T) {
 		step.Fails(tarOf(t, "a", "text", link, ""), "on_link")
 		require.Equal(t, []string{"text"}, steptest.New(t, codec.UnpackDefinition(), with{"on_link": "skip"}).Pieces(tarOf(t, "a", "text", link, "")))
 	}
+}
+
+func TestZipEntryInBzip2(t *testing.T) {
+	packed, err := hex.DecodeString(helloBzip2)
+	require.NoError(t, err)
+	var archive bytes.Buffer
+	w := zip.NewWriter(&archive)
+	file, err := w.CreateRaw(&zip.FileHeader{
+		Name: "a", Method: 12, CRC32: crc32.ChecksumIEEE([]byte("hello\n")), CompressedSize64: uint64(len(packed)), UncompressedSize64: 6,
+	})
+	require.NoError(t, err)
+	fmt.Fprint(file, string(packed))
+	require.NoError(t, w.Close())
+	require.Equal(t, []string{"hello\n"}, steptest.New(t, codec.UnpackDefinition(), nil).Pieces(archive.String()))
 }
 
 func TestArchiveThatIsCutShortGivesAllOrNothing(t *testing.T) {

@@ -115,12 +115,12 @@ func (k *key) match(r *run, name string) (groups []string, ok bool) {
 func cutUnescaped(text string, separator byte) (parts []string) {
 	var part []byte
 	for i := 0; i < len(text); i++ {
-		switch {
-		case text[i] == '\\':
+		switch text[i] {
+		case '\\':
 			if i++; i < len(text) {
 				part = append(part, text[i])
 			}
-		case text[i] == separator:
+		case separator:
 			parts, part = append(parts, string(part)), nil
 		default:
 			part = append(part, text[i])

@@ -133,8 +133,9 @@ func compileAt(written string, value any, s scope) func(*run) {
 	}
 	inner := compileShifting(spec, s)
 	return func(r *run) {
-		repeated, ok := *r.up(0), false
-		if repeated.input, ok = source.value(r); ok {
+		if found, ok := source.value(r); ok {
+			repeated := *r.up(0)
+			repeated.input = found
 			matches := inner.enter(r, repeated).matches
 			r.up(0).matches = matches + 1
 		}

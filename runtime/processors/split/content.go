@@ -52,7 +52,7 @@ func (c *byDelimiter) Validate(schema.Surroundings) []schema.Problem {
 	} else if (c.Delimiter == "") == (c.DelimiterHex == "") {
 		problems.Say("delimiter", "Set either delimiter or delimiter_hex.")
 	}
-	c.delimiter = append(raw, c.Delimiter...)
+	c.delimiter = []byte(string(raw) + c.Delimiter)
 	return problems
 }
 

@@ -16,7 +16,7 @@ const unmatched = "unmatched"
 const patternDoc = "Patterns are [Go's](https://pkg.go.dev/regexp/syntax). `(?i)` ignores case, `(?s)` lets `.` match a line break, " +
 	"and `(?m)` lets `^` and `$` match at each line. " + content.TextDoc
 
-const crlfDoc = " If every line ends in CRLF, a pattern that does not name `\\r` sees LF there, and what it gives has CRLF again."
+const crlfDoc = " If every line ends in CRLF, or in CR, a pattern that does not name `\\r` sees LF there, and what it gives has the text's endings again."
 
 // pattern is a regular expression, with a shortcut for one that is plain text.
 type pattern struct {
@@ -52,20 +52,25 @@ func (p pattern) matches(text []byte) bool {
 // is nil if that took no part.
 func firstGroup(groups [][]byte) []byte { return groups[min(1, len(groups)-1)] }
 
-var lf, crlf = []byte("\n"), []byte("\r\n")
+var lf, cr, crlf = []byte("\n"), []byte("\r"), []byte("\r\n")
 
 // subject is a whole text as patterns see it. Go's $ and . know nothing of CRLF, so a
 // pattern that works on one system's files would take in a CR, or miss, on another's.
 type subject struct {
 	text []byte
-	// withLF is text with LF for CRLF, if all its lines end so.
-	withLF []byte
+	// withLF is text with LF for ending, if all its lines end in CRLF or all in CR.
+	withLF, ending []byte
 }
 
 func newSubject(text []byte) subject {
 	s := subject{text: text}
 	if first := bytes.IndexByte(text, '\n'); first > 0 && text[first-1] == '\r' && bytes.Count(text, lf) == bytes.Count(text, crlf) {
-		s.withLF = bytes.ReplaceAll(text, crlf, lf)
+		s.ending = crlf
+	} else if first < 0 && bytes.Contains(text, cr) {
+		s.ending = cr
+	}
+	if s.ending != nil {
+		s.withLF = bytes.ReplaceAll(text, s.ending, lf)
 	}
 	return s
 }
@@ -82,7 +87,7 @@ func (s subject) restore(p pattern, result []byte) []byte {
 	if s.withLF == nil || p.namesCR {
 		return result
 	}
-	return bytes.ReplaceAll(bytes.ReplaceAll(result, crlf, lf), lf, crlf)
+	return bytes.ReplaceAll(bytes.ReplaceAll(result, crlf, lf), lf, s.ending)
 }
 
 // Routing is the properties of the processors that route by patterns.

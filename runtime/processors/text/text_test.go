@@ -31,6 +31,7 @@ func TestReplace(t *testing.T) {
 		{with{"pattern": `a+`, "replacement": "$$"}, "baab", "b$b"},
 		{with{"pattern": `^ab$`, "replacement": "x"}, "abab", "abab"},
 		{with{"pattern": `(?m)^(\w+)$`, "replacement": "<$1>"}, "a\r\nb\r\n", "<a>\r\n<b>\r\n"},
+		{with{"pattern": `(?m)^(\w+)$`, "replacement": "<$1>"}, "a\rb\r", "<a>\r<b>\r"},
 		{with{"pattern": `\r\n`, "replacement": "\n"}, "a\r\nb\r\n", "a\nb\n"},
 		{with{"literal": "\n", "replacement": " "}, "a\r\nb", "a b"},
 		{with{"pattern": `é`, "replacement": "e"}, steptest.UTF16("\ufeffcafé"), "cafe"},

@@ -93,7 +93,8 @@ func whyInvalid(text []byte) error {
 	_, err := decoder.ReadValue()
 	if err == io.EOF { //nolint:errorlint // only the bare one is a proper end
 		return errEmpty
-	} else if err == nil {
+	}
+	if err == nil {
 		_, err = decoder.ReadValue()
 	}
 	if err == nil {
