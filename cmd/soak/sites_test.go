@@ -50,20 +50,27 @@ func (s *sites) finish(hub *node, bytes int64) {
 func TestKillsAtTwoSitesLoseAndRepeatNothing(t *testing.T) {
 	s, random := newSites(t), rand.New(rand.NewPCG(*seed, 0))
 	var want strings.Builder
-	hub, inDoubt := s.startHub(), 0
-	for round := range *kills {
-		for file := range 6 {
+	// feed keeps batches under way while it waits.
+	feed := func(wait time.Duration) {
+		for end := time.Now().Add(wait); time.Now().Before(end); time.Sleep(time.Millisecond) {
 			from := want.Len()
-			for range 1 + random.IntN(3000) {
+			for range 1 + random.IntN(30) {
 				fmt.Fprintln(&want, want.Len(), strings.Repeat("long", 100_000*(random.IntN(3000)/2999)))
 			}
-			s.edge.write(fmt.Sprintf("in/%05d-%d", round, file), []byte(want.String()[from:]))
+			s.edge.write("in/.next", []byte(want.String()[from:]))
+			require.NoError(t, os.Rename(s.edge.path("in/.next"), s.edge.path(fmt.Sprintf("in/%012d", from))))
 		}
+	}
+	hub, inDoubt := s.startHub(), 0
+	for range *kills {
 		before, edge := s.hub.sizeOf("out"), s.startEdge()
-		edge.await("the first delivery", func() bool { return s.hub.sizeOf("out") > before })
-		victims := [][]*node{{edge}, {hub, edge}, {edge, hub}}[random.IntN(3)]
+		edge.await("the first delivery", func() bool {
+			feed(time.Millisecond)
+			return s.hub.sizeOf("out") > before
+		})
+		victims := [][]*node{{edge}, {hub, edge}, {hub, edge}, {edge, hub}}[random.IntN(4)]
 		for _, n := range victims {
-			time.Sleep(time.Duration(math.Pow(30, random.Float64()) * float64(time.Millisecond) / 2))
+			feed(time.Duration(math.Pow(50, random.Float64()) * float64(time.Millisecond)))
 			n.requireRunning()
 			n.kill()
 		}

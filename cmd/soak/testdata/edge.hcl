@@ -5,6 +5,7 @@ flow "edge" {
     directory = "in"
     after     = "delete"
     settle    = "0s"
+    every     = "2ms"
   }
 
   processor "split_text" "lines" {

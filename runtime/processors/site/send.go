@@ -77,6 +77,7 @@ type sender struct {
 	log    zerolog.Logger
 	peers  *peers
 	lanes  lanes
+	budget budget
 	now    func() time.Time
 }
 

@@ -111,7 +111,7 @@ func (s *sender) sendTo(ctx context.Context, d component.Delivery, batch []*comp
 		return passed{err}
 	}
 	defer context.AfterFunc(ctx, c.close)()
-	p, err := stage(c, d, batch)
+	p, err := s.stage(c, d, batch)
 	if err == nil {
 		p.ticket = o.ticket
 		err = p.save(d)
@@ -153,21 +153,23 @@ func (s *sender) offer(ctx context.Context, address string, o offer) (c *connect
 }
 
 // stage sends FlowFiles from the head of the batch, and returns what a commit would do with them.
-func stage(c *connection, d component.Delivery, batch []*component.FlowFile) (*pin, error) {
-	out := packer{to: &c.link, terms: c.terms, input: d}
+func (s *sender) stage(c *connection, d component.Delivery, batch []*component.FlowFile) (*pin, error) {
+	out := packer{to: &c.link, terms: c.terms, input: d, limit: s.budget.limit()}
 	if err := out.pack(batch); err != nil {
 		return nil, err
 	}
 	var answer ready
-	if err := c.flush(); err != nil {
-		if declined, saidWhy := errors.AsType[*decline](c.await(kindReady, nil, lastWordWait)); saidWhy {
-			err = declined
-		}
+	err := c.flush()
+	if err == nil {
+		err = c.await(kindReady, &answer, answerTimeout)
+	} else if declined, saidWhy := errors.AsType[*decline](c.await(kindReady, nil, lastWordWait)); saidWhy {
+		err = declined
+	}
+	if err != nil {
+		s.budget.broke(out.load)
 		return nil, passed{err}
 	}
-	if err := c.await(kindReady, &answer, answerTimeout); err != nil {
-		return nil, passed{err}
-	}
+	s.budget.held()
 	for at, reason := range answer.Refused {
 		if at < 0 || at >= len(out.sent) {
 			return nil, passed{malformed("it refuses a FlowFile that was never sent")}

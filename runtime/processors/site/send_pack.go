@@ -15,6 +15,8 @@ type packer struct {
 	to    *link
 	terms terms
 	input component.Input
+	// limit ends the batch once it has so many bytes.
+	limit int64
 
 	headers headerWriter
 	records record.Packer
@@ -31,7 +33,7 @@ type packer struct {
 // link, and returns an error only for trouble on this node.
 func (p *packer) pack(batch []*component.FlowFile) error {
 	p.failed = map[int]error{}
-	for ; p.count < len(batch) && !p.load.full() && p.to.broken == nil; p.count++ {
+	for ; p.count < len(batch) && !p.load.full() && p.load.bytes < p.limit && p.to.broken == nil; p.count++ {
 		if err := p.file(batch[p.count]); err != nil {
 			if class, _ := component.Classify(err); class != component.ClassBadData {
 				return err

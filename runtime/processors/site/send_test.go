@@ -1,6 +1,7 @@
 package site
 
 import (
+	"crypto/rand"
 	"crypto/tls"
 	"encoding/binary"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"log"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -282,4 +284,26 @@ func TestALargeBatchIsSentInPartsAndCompressed(t *testing.T) {
 	require.Equal(t, d.Batch[:maxBatchBytes/len(text)+1], d.Delivered)
 	require.Len(t, hub.texts(), len(d.Delivered))
 	require.Less(t, chunks.Load(), int64(maxBatchBytes/(32<<10)/2), "uncompressed, it takes twice as many reads at least")
+}
+
+func TestBatchesShrinkToWhatALineCarriesBetweenBreaks(t *testing.T) {
+	hub := newStation(t, "hub")
+	var chunks atomic.Int64
+	address, _ := balancer(t,
+		func() string { chunks.Store(0); return hub.at() },
+		func() (bool, time.Duration) { return chunks.Add(1) > 40, 0 }) // 1.3 MB at most
+	want := make([]string, 200)
+	for i := range want {
+		noise := make([]byte, 10_000)
+		_, _ = rand.Read(noise)
+		want[i] = string(noise)
+	}
+	s, d := newTestSender(t, token, address), delivery(want...)
+	for attempt := 0; len(d.Batch) > 0; attempt++ {
+		require.Less(t, attempt, 1000)
+		if d.Attempt(t, s) == nil {
+			d.Batch, d.Note = d.Batch[len(d.Delivered):], nil
+		}
+	}
+	require.True(t, slices.Equal(want, hub.texts()))
 }

@@ -34,7 +34,7 @@ func (*tape) SetWriteDeadline(time.Time) error { return nil }
 // packed returns the messages of a batch, uncompressed.
 func packed(t testing.TB, carries graph.Payload, files ...*component.FlowFile) []byte {
 	l := &link{conn: &tape{}}
-	p := packer{to: l, terms: terms{carries, 1 << 30}, input: processortest.NewDelivery()}
+	p := packer{to: l, terms: terms{carries, 1 << 30}, input: processortest.NewDelivery(), limit: maxBatchBytes}
 	require.NoError(t, p.pack(files))
 	require.Empty(t, p.failed)
 	require.NoError(t, l.flush())
@@ -45,10 +45,8 @@ func packed(t testing.TB, carries graph.Payload, files ...*component.FlowFile) [
 	return messages
 }
 
-func unpacked(t testing.TB, takes terms, messages []byte) (*unpacker, error) {
-	l := &link{conn: &tape{}}
-	l.add(messages)
-	require.NoError(t, l.flush())
+func unpacked(takes terms, messages []byte) (*unpacker, error) {
+	l := &link{conn: &tape{}, unread: messages}
 	u := &unpacker{from: l, into: &memoryContent{}, terms: takes, fields: map[string]value.Type{"n": value.TypeInt}}
 	return u, u.unpack()
 }
@@ -87,7 +85,7 @@ func TestAttributesArriveAsTheyAre(t *testing.T) {
 			}
 			files = append(files, &component.FlowFile{ID: component.ID{Store: seed, Sequence: uint64(i)}, Created: random.Int64(), Attrs: attrs})
 		}
-		u, err := unpacked(t, takesBytes, packed(t, graph.Bytes, files...))
+		u, err := unpacked(takesBytes, packed(t, graph.Bytes, files...))
 		require.NoError(t, err)
 		require.Len(t, u.arrivals, len(files))
 		for i, f := range files {
@@ -127,7 +125,7 @@ func TestAReceiverHoldsASenderToItsTerms(t *testing.T) {
 		if c.good != nil {
 			files = append(files, c.good)
 		}
-		u, err := unpacked(t, c.takes, packed(t, c.carries, files...))
+		u, err := unpacked(c.takes, packed(t, c.carries, files...))
 		require.NoError(t, err)
 		require.Len(t, u.refused, 1)
 		require.Contains(t, u.refused[0], reason)
@@ -139,10 +137,10 @@ func TestAReceiverHoldsASenderToItsTerms(t *testing.T) {
 
 func TestInputPastALimitIsRefused(t *testing.T) {
 	one := packed(t, graph.Bytes, processortest.File("a", ""))
-	_, err := unpacked(t, takesBytes, bytes.Repeat(one[:len(one)-2], maxBatchFiles+1))
+	_, err := unpacked(takesBytes, bytes.Repeat(one[:len(one)-2], maxBatchFiles+1))
 	require.ErrorContains(t, err, "a batch is too large")
 
-	_, err = unpacked(t, takesBytes, binary.AppendUvarint([]byte{byte(kindFile)}, maxMessageBytes+1))
+	_, err = unpacked(takesBytes, binary.AppendUvarint([]byte{byte(kindFile)}, maxMessageBytes+1))
 	require.ErrorContains(t, err, "a message is too large")
 
 	_, _, err = new(headerReader).read(make([]byte, fixedHeaderBytes+2*(maxAttributes+1)))
@@ -159,10 +157,8 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 }
 
 func TestATrickleIsCutOffAndASlowLineIsNot(t *testing.T) {
-	// The shared coders wait on channels, which must not belong to the bubble.
-	_, err := unpacked(t, takesBytes, packed(t, graph.Bytes))
-	require.NoError(t, err)
 	for piece, isEnough := range map[int]bool{1000: false, blockBytes: true} {
+		// This also makes the shared coders, whose channels must not belong to the bubble.
 		messages := packed(t, graph.Bytes, processortest.File("a", strings.Repeat("x", 5*blockBytes)))
 		synctest.Test(t, func(t *testing.T) {
 			near, far := net.Pipe()
@@ -185,7 +181,7 @@ func FuzzBatch(f *testing.F) {
 	f.Add(false, packed(f, graph.Bytes, processortest.File("a", "one"), processortest.File("b", "")))
 	f.Fuzz(func(t *testing.T, isRecords bool, messages []byte) {
 		_, _, _ = (&link{conn: &tape{bytes: *bytes.NewBuffer(messages)}}).read() // as blocks, too
-		u, err := unpacked(t, map[bool]terms{true: takesRecords, false: takesBytes}[isRecords], messages)
+		u, err := unpacked(map[bool]terms{true: takesRecords, false: takesBytes}[isRecords], messages)
 		if err != nil {
 			return
 		}
