@@ -92,8 +92,8 @@ func (c *admitNode) apply(t *tables) error {
 		case sameName && sameStore:
 			replaced = node
 		case sameName:
-			return fmt.Errorf("%w: %q has another data directory. Choose another name, or first run `weir cluster remove %s`",
-				ErrNodeExists, c.Name, c.Name)
+			return fmt.Errorf("%w: %q has another data directory. Start it with that one, or choose another name. "+
+				"If that directory is lost, first run `weir cluster remove %s --force`", ErrNodeExists, c.Name, c.Name)
 		case sameStore:
 			return fmt.Errorf("%w: this data directory is that of node %q, or a copy of it", ErrNodeExists, node.Name)
 		}

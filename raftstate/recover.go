@@ -63,6 +63,10 @@ func (s *survivor) Snapshot() (raft.FSMSnapshot, error) {
 	delete(t.Removed, s.id)
 	maps.DeleteFunc(t.Leases, func(_ storedKey, lease Lease) bool { return lease.Holder != s.id })
 	t.Fence += fenceGap
+	for key, lease := range t.Leases { // which a dropped node may have had later, and must not outrank
+		lease.Fence = t.nextFence()
+		t.Leases[key] = lease
+	}
 	count, _, _ := strings.Cut(t.Era, "-")
 	recoveries, _ := strconv.Atoi(count) // 0 for the first era, ""
 	t.Era = fmt.Sprintf("%06d-%s", recoveries+1, rand.Text()[:8])

@@ -67,6 +67,7 @@ func (n *Node) serveCalls() {
 	n.mux.Handle("POST "+pulsePath, serveJSON(n.answerPulse))
 	n.mux.Handle("POST "+greetPath, serveJSON(n.answerGreeting))
 	n.mux.Handle("POST "+joinPath, serveJSON(n.admit))
+	n.mux.Handle("POST "+staysPath, serveJSON(n.stays))
 	n.calls = newConnQueue()
 	n.server = &http.Server{
 		Handler: http.HandlerFunc(n.serveCall), IdleTimeout: 2 * idleTimeout, ReadHeaderTimeout: 10 * time.Second,

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -185,4 +186,19 @@ func TestRollingRestartHandsEverythingOver(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestLeavingDoesNotWaitForNodesThatHaveJustGone(t *testing.T) {
+	l := newLab(t)
+	l.runLeases(testKeys, nil)
+	l.form(2)
+	last, others := l.roles()
+	require.True(t, last.mayStay(t.Context(), others[0].Name()))
+	l.kill(others[0].Name())
+	last.mu.Lock() // so that its view shows the other as healthy for as long as the test lasts
+	last.office.presences[others[0].State().ID()].current = time.Now().Add(time.Hour)
+	last.mu.Unlock()
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	require.NoError(t, last.Leave(ctx))
 }

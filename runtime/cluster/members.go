@@ -118,28 +118,3 @@ func (n *Node) noteRemoval() {
 		close(n.removed)
 	})
 }
-
-// needed says whether this node still has something that another could take over.
-func (n *Node) needed() bool {
-	voters, self, heirs := 0, Member{}, false
-	for _, m := range n.Members() {
-		if m.Voter {
-			voters++
-		}
-		if m.Name == n.Name() {
-			self = m
-		} else if m.Healthy && !m.Draining && !m.Leaving {
-			heirs = true
-		}
-	}
-	if !heirs || closed(n.removed) {
-		return false
-	}
-	for _, lease := range n.state.Leases() {
-		if lease.Holder == n.state.ID() {
-			return true
-		}
-	}
-	// Until the coordinator knows that this node leaves, it could give it more.
-	return !self.Leaving || self.Coordinator || self.Voter && voters < 3
-}

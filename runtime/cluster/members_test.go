@@ -132,6 +132,9 @@ func TestASurvivorRecoversAndTheOthersJoinAgain(t *testing.T) {
 	require.True(t, runs(survivor, 1, "one"))
 	require.Equal(t, nodes[0].CA().PEM(), survivor.CA().PEM())
 	l.awaitSpread([]*Node{survivor}, 3)
+	for key, fence := range survivor.Held() {
+		require.Greater(t, fence, uint64(1<<32), "the lease %q must outrank those that the survivor has not heard of", key)
+	}
 	require.NoError(t, survivor.State().Advance(t.Context(), "plant", 2, "admin"))
 
 	<-l.restart("n2").Removed()

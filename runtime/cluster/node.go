@@ -159,16 +159,6 @@ func (n *Node) State() *raftstate.Member { return n.state }
 // CA returns the cluster's certificate authority, which also gives the join token.
 func (n *Node) CA() *ca.CA { return n.authority }
 
-// Leave prepares a graceful stop. The coordinator asks for this node's leases, so the caller
-// must go on releasing what Asked lists. Leave returns once the leases, the coordination and a
-// vote that the others depend on have moved, or at once if no healthy node could take them.
-// If ctx ends first, it is still safe to Close: the others then take over as after a crash.
-func (n *Node) Leave(ctx context.Context) error {
-	n.leaving.Store(true)
-	n.poke.Notify()
-	return n.await(ctx, func() bool { return !n.needed() })
-}
-
 // await polls, for conditions that depend on time and on Raft's own state.
 func (n *Node) await(ctx context.Context, done func() bool) error {
 	for !done() {

@@ -17,6 +17,7 @@ const (
 	pulsePath   = "/cluster/pulse"
 	greetPath   = "/cluster/greet"
 	joinPath    = "/cluster/join"
+	staysPath   = "/cluster/stays"
 
 	maxMessage = 64 << 10
 )
