@@ -127,6 +127,10 @@ func TestNodeThatIsLostIsNotRemovedInSilence(t *testing.T) {
 	_, err := via.try("cluster", "remove", lost.name, "--auto-approve")
 	require.ErrorContains(t, err, "stranded")
 	require.Positive(t, via.statusOf("out").Queued.Count, "the keys of the lost node wait for it")
+	via.must("cluster", "drain", "n2")
+	_, err = via.try("cluster", "remove", "n2")
+	require.ErrorContains(t, err, "no answer from n3", "which may have a batch in doubt for it")
+	via.must("cluster", "drain", "n2", "--cancel")
 
 	via.must("cluster", "remove", lost.name, "--force", "--auto-approve")
 	c.awaitLines(via, want)
@@ -258,4 +262,36 @@ func TestListenersAndQueuesWorkWithoutAQuorum(t *testing.T) {
 	survivor.kill()
 	survivor.start()
 	c.awaitLines(survivor, append(want, survivor.postLines(20, 30)...))
+}
+
+func TestPlansAndResetsGoByTheClustersStateAndNotByWhatNodesHaveLeft(t *testing.T) {
+	c := newCluster(t, 2)
+	reading := func(dir, settings string) string {
+		return fmt.Sprintf("processor \"get_file\" \"in\" {\ndirectory = %q\nsettle = \"0s\"\n%s\n}\n", c.files.path(dir), settings) + toFile("out", "")
+	}
+	plan := func(via *member, flow string) string {
+		c.files.write("main.hcl", []byte("flow \"f\" {\n"+flow+"\n}\n"))
+		return string(via.must("plan", c.files.dir))
+	}
+	c.files.write("in/a", []byte("a\n"))
+	c.apply(c.members[0], reading("in", ""))
+	first := c.holder(c.members[0], "in")
+	other := c.without(first)[0]
+	c.awaitLines(other, []string{"a\n"})
+	c.apply(other, reading("in", "enabled = false"))
+	other.must("cluster", "drain", first.name)
+	require.Contains(t, plan(other, reading("elsewhere", "")), "no longer fits")
+	other.must("state", "reset", "f.in", "--auto-approve")
+	require.NotContains(t, plan(other, reading("elsewhere", "")), "no longer fits")
+
+	// The copy is all that is left of the state of a removed processor, once its holder has gone.
+	c.apply(other, reading("in", ""))
+	c.awaitLines(other, []string{"a\n", "a\n"})
+	first.must("cluster", "drain", first.name, "--cancel")
+	c.apply(other, strings.NewReplacer(`"in"`, `"web"`, "[in.", "[web.").Replace(door+toFile("out", ""))+"removed {\nfrom = \"in\"\nqueue = \"drain\"\n}")
+	first.must("cluster", "drain", other.name)
+	first.must("cluster", "remove", other.name)
+	first.must("state", "reset", "f.in", "--auto-approve")
+	c.apply(first, reading("in", ""))
+	c.awaitLines(first, []string{"a\n", "a\n", "a\n"})
 }

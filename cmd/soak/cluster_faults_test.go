@@ -151,7 +151,7 @@ func (s *storm) removeIfDrained(done map[string]int) {
 		return
 	}
 	via, gone := s.without(s.draining)[0], s.draining
-	if drain, err := via.api.Drain(s.t.Context(), gone.name); err != nil || !drain.Done || len(drain.Silent) > 0 {
+	if drain, err := via.api.Drain(s.t.Context(), gone.name); err != nil || !drain.AllowsRemoval() {
 		time.Sleep(20 * time.Millisecond)
 		return
 	}

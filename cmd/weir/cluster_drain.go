@@ -101,6 +101,8 @@ func awaitDrain(ctx context.Context, c control.Cluster, d *control.Drain, patien
 func describeDrain(d *control.Drain) string {
 	node := printable(d.Node)
 	switch {
+	case d.Done && !d.AllowsRemoval():
+		return fmt.Sprintf("%s is drained. It can be removed once there is an answer from %s.\n", node, otherSilent(d))
 	case d.Done:
 		return fmt.Sprintf("%s is drained. Next: weir cluster remove %[1]s\n", node)
 	case !d.Draining:

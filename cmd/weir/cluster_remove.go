@@ -30,7 +30,7 @@ its queues are then stranded on its disk; the command says what is at stake, and
 			if err != nil {
 				return err
 			}
-			if !d.Done {
+			if !d.AllowsRemoval() {
 				fmt.Fprintf(cmd.ErrOrStderr(), "%s is not drained. If it is removed:\n%s\n", printable(node), describeLosses(d))
 				if err := approval.ask(cmd, "Remove "+node+"?"); err != nil {
 					return err
@@ -42,7 +42,7 @@ its queues are then stranded on its disk; the command says what is at stake, and
 			return err
 		}
 		text := fmt.Sprintf("Removed %s. It was empty, so its data directory may be deleted.\n", printable(node))
-		if !d.Done {
+		if !d.AllowsRemoval() {
 			text = fmt.Sprintf("Removed %s without a finished drain:\n%s", printable(node), describeLosses(d)) +
 				"Keep its data directory if you can: started with --join, it comes back and delivers what it holds.\n"
 		}
@@ -58,7 +58,7 @@ func describeLosses(d *control.Drain) string {
 	}
 	if slices.Contains(d.Silent, d.Node) {
 		lines = append(lines, "stranded on its disk: whatever its queues hold, which is not known, as it does not answer")
-	} else if len(d.Left) == 0 {
+	} else if len(d.Left) == 0 && !d.Done {
 		lines = append(lines, "stranded on its disk: whatever reaches it until it stops; it held nothing when asked")
 	}
 	if d.Incoming.Count > 0 {

@@ -50,6 +50,10 @@ type Drain struct {
 	Silent   []string    `json:"silent,omitempty"`
 }
 
+// AllowsRemoval also needs every node's answer. One that is silent may have a batch that the
+// drained node has received, and would give it to another once that node is gone.
+func (d *Drain) AllowsRemoval() bool { return d.Done && len(d.Silent) == 0 }
+
 // Remainder is what one processor still holds on a node.
 type Remainder struct {
 	Project string        `json:"project"`

@@ -72,10 +72,17 @@ func (h *Host) survey(ctx context.Context, project string) (running plan.Running
 	}
 	replies := h.calls.holdings.everywhere(ctx, progress{Project: project, Index: h.member.Applied()})
 	running.Holdings, running.Silent = map[graph.ID]plan.Holding{}, replies.silent()
+	holders := h.holdersIn(running.Graph)
 	for _, r := range replies.answered() {
 		for id, held := range r.answer {
+			if holder, isLeased := holders[id]; isLeased && holder != r.node {
+				held.State = false // it is what an earlier holder has left
+			}
 			running.Holdings[id] = running.Holdings[id].Plus(held)
 		}
+	}
+	for _, id := range h.copiesOf(project) {
+		running.Holdings[id] = running.Holdings[id].Plus(plan.Holding{State: true})
 	}
 	return running, replies.failure()
 }
@@ -123,7 +130,8 @@ func (h *Host) apply(ctx context.Context, a application) (*control.Applied, erro
 	if applied.Warnings, err = h.awaitNodes(ctx, a.Project, changed); err != nil {
 		return nil, err
 	}
-	if err := h.forgetCopies(ctx, a.Project, func(r *graph.Retired) bool { return r.Fate == graph.Discard && slices.Contains(changed, r.Address) }); err != nil {
+	isDiscarded := func(id graph.ID) bool { r := next.RetiredWith(id); return r != nil && r.Fate == graph.Discard }
+	if _, err := h.forgetCopies(ctx, a.Project, isDiscarded); err != nil {
 		applied.Warnings = append(applied.Warnings, plan.Notice{Message: "The cluster still has its copy of the discarded state: " + err.Error() + "."})
 	}
 	return applied, nil

@@ -6,6 +6,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/weir/weir/lang/plan"
 	"github.com/weir/weir/runtime/cluster"
@@ -116,10 +117,13 @@ func (h *Host) Remove(ctx context.Context, node string, force bool) (*control.Dr
 	if !slices.ContainsFunc(h.node.Members(), func(m cluster.Member) bool { return m.Name != node && m.Healthy && !m.Draining }) {
 		return nil, control.Errorf(control.Refused, "%s is not removed, as no healthy node that is not draining would be left", node)
 	}
-	if !d.Done && !force {
+	if !d.AllowsRemoval() && !force {
 		why := fmt.Sprintf("its drain is not finished; run weir cluster drain %s", node)
 		if slices.Contains(d.Silent, node) {
 			why = "it does not answer, and the FlowFiles in its queues are stranded on its disk. Bring it back and drain it, or give them up with --force"
+		} else if d.Done {
+			why = fmt.Sprintf("there is no answer from %s, which could later repeat what it last sent there. Bring that back or remove it first, or use --force",
+				strings.Join(d.Silent, ", "))
 		}
 		return nil, control.Errorf(control.Refused, "%s is not removed, as %s", node, why)
 	}

@@ -97,26 +97,35 @@ func (h *Host) holderOf(project string, id graph.ID) string {
 	return node.Name
 }
 
+// holdersIn returns holderOf for each processor that runs under a lease. The graph may be nil.
+func (h *Host) holdersIn(g *graph.Graph) map[graph.ID]string {
+	holders := map[graph.ID]string{}
+	if g != nil && h.usesLeases() {
+		for _, p := range g.Processors {
+			if p.RunsOnOne() {
+				holders[p.ID()] = h.holderOf(g.Project, p.ID())
+			}
+		}
+	}
+	return holders
+}
+
 // placement leaves out the leases that the coordinator has asked for.
 func (h *Host) placement(g *graph.Graph) *engine.Placement {
 	if !h.usesLeases() {
 		return nil
 	}
-	at := &engine.Placement{Self: h.self(), Holders: map[graph.ID]string{}, Leases: map[graph.ID]engine.Lease{}}
+	at := &engine.Placement{Self: h.self(), Holders: h.holdersIn(g), Leases: map[graph.ID]engine.Lease{}}
 	members := h.node.Members()
 	for _, m := range members {
 		at.Nodes = append(at.Nodes, engine.Peer{Name: m.Name, Healthy: m.Name == at.Self || m.Healthy && !m.Leaving, Draining: m.Draining})
 	}
 	at.Draining = slices.ContainsFunc(members, func(m cluster.Member) bool { return m.Name == at.Self && m.Draining })
 	held, asked := h.node.Held(), h.node.Asked()
-	for _, p := range g.Processors {
-		if !p.RunsOnOne() {
-			continue
-		}
-		key := leaseKey(g.Project, p.ID())
-		at.Holders[p.ID()] = h.holderOf(g.Project, p.ID())
+	for id := range at.Holders {
+		key := leaseKey(g.Project, id)
 		if fence, holds := held[key]; holds && asked[key] != fence {
-			at.Leases[p.ID()] = lease{h.node, key, fence}
+			at.Leases[id] = lease{h.node, key, fence}
 		}
 	}
 	return at

@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -116,31 +117,44 @@ func (h *Host) ResetState(ctx context.Context, project string, address graph.Add
 	for _, r := range replies {
 		deleted += r.answer
 	}
-	if err = requireAll(replies); err == nil && len(keys) == 0 {
-		err = h.forgetCopies(ctx, project, func(r *graph.Retired) bool { return r.Address == address })
+	err = requireAll(replies)
+	p, unknown := h.find(project)
+	if _, isLeased := h.leasedAt(project, address); isLeased || unknown != nil || len(keys) > 0 {
+		return deleted, err
 	}
-	return deleted, err
+	// A copy from when it had a lease would come back with the next.
+	nameOf := p.active.Load().graph.Names()
+	found, failure := h.forgetCopies(ctx, project, func(id graph.ID) bool { return nameOf(id) == address || id.Name() == address })
+	if found && control.KindOf(err) == control.NotFound {
+		err = nil
+	}
+	return deleted, cmp.Or(err, failure)
 }
 
 func (h *Host) resetOwnState(ctx context.Context, o stateOrder) (int, error) {
 	return onOwnState(ctx, h, o, func(e *engine.Engine) (int, error) { return e.ResetState(o.Address, o.Keys) })
 }
 
-// forgetCopies deletes the cluster's copies of the state of some retired processors.
-func (h *Host) forgetCopies(ctx context.Context, project string, wanted func(*graph.Retired) bool) error {
-	r, err := h.latest(project)
-	if err != nil || !h.usesLeases() {
-		return err
-	}
-	copied := h.member.LeasedKeys()
-	for _, retired := range r.graph.Retired {
-		if key := leaseKey(project, retired.ID); wanted(retired) && slices.Contains(copied, key) {
-			if err := h.member.ResetLeased(ctx, key, nil); err != nil {
-				return explain(err)
+// copiesOf lists a project's processors of whose state the cluster has a copy that is not empty.
+func (h *Host) copiesOf(project string) (ids []graph.ID) {
+	for _, key := range h.member.LeasedKeys() {
+		if id, isOurs := strings.CutPrefix(key, leaseKey(project, "")); isOurs {
+			if copied, _ := h.member.ReadLeased(key); engine.HoldsState(copied) {
+				ids = append(ids, graph.ID(id))
 			}
 		}
 	}
-	return nil
+	return ids
+}
+
+// forgetCopies empties the wanted ones among those copies.
+func (h *Host) forgetCopies(ctx context.Context, project string, wanted func(graph.ID) bool) (found bool, err error) {
+	for _, id := range h.copiesOf(project) {
+		if wanted(id) && err == nil {
+			found, err = true, explain(h.member.ResetLeased(ctx, leaseKey(project, id), nil))
+		}
+	}
+	return found, err
 }
 
 func requireAll[A any](replies replies[A]) error {
