@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -23,12 +24,23 @@ type server struct {
 	args, env    []string
 }
 
-// freeAddress gives each caller a port that was free just now.
+// Ports come from below the range that systems give to outgoing connections and to port 0,
+// so that nothing takes one while its server starts or is down.
+const firstPort, ports = 10_000, 10_000
+
+var portsGiven atomic.Int64
+
+// freeAddress gives each caller a port of its own. Processes start at different places.
 func freeAddress(t *testing.T) string {
-	port, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	defer func() { require.NoError(t, port.Close()) }()
-	return port.Addr().String()
+	for range ports {
+		address := fmt.Sprintf("127.0.0.1:%d", firstPort+(int64(os.Getpid())*1009+portsGiven.Add(1))%ports)
+		if port, err := net.Listen("tcp", address); err == nil {
+			require.NoError(t, port.Close())
+			return address
+		}
+	}
+	require.FailNow(t, "no port is free")
+	return ""
 }
 
 func newServer(t *testing.T, args ...string) *server {
