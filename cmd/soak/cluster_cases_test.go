@@ -4,6 +4,7 @@ package soak
 
 import (
 	"fmt"
+	"net"
 	"net/http"
 	"os"
 	"slices"
@@ -180,18 +181,22 @@ func TestLeaseMovesFromANodeThatIsCutOffAndResumesFromItsCursor(t *testing.T) {
 
 func TestCronTickFiresOnceAcrossAFailover(t *testing.T) {
 	c := newCluster(t, 3)
-	start := time.Now()
-	due := start.Add(3 * time.Second).UTC()
-	c.apply(c.members[0], fmt.Sprintf("processor \"generate\" \"in\" {\ncontent = \"tick\\n\"\nrun_on = \"one\"\ncron = \"%d %d %d * * *\"\n}\n",
-		due.Second(), due.Minute(), due.Hour())+toFile("out", ""))
-	first := c.holder(c.members[0], "in")
-	other := c.without(first)[0]
-	other.must("state", "show", "f.in") // so that the cluster knows when the schedule began
-	if time.Until(due) < time.Second {
-		t.Skip("this machine is too busy to set the schedule up before its tick")
+	var first, other *member
+	var due time.Time
+	var tick string
+	// A busy machine needs longer to set the schedule up before its tick.
+	for lead := 4 * time.Second; time.Until(due) < 2*time.Second; lead *= 2 {
+		due, tick = time.Now().Add(lead).UTC(), lead.String()+"\n"
+		c.apply(c.members[0], fmt.Sprintf("processor \"generate\" \"in\" {\ncontent = %q\ncron = \"%d %d %d * * *\"\n}\n",
+			tick, due.Second(), due.Minute(), due.Hour())+toFile("out", ""))
+		first = c.holder(c.members[0], "in")
+		other = c.without(first)[0]
+		other.must("state", "show", "f.in") // so that the cluster knows when the schedule began
 	}
+	ticks := func() int { return strings.Count("\n"+strings.Join(c.lines(), "\n"), "\n"+tick) }
+	time.Sleep(time.Until(due) - 2*time.Second)
 	c.network.cut(first) // which goes on believing in its lease until after the tick
-	c.awaitLines(other, []string{"tick\n"})
+	other.await("the tick", func() bool { return ticks() > 0 })
 	c.network.cut(nil)
 	c.awaitHealth()
 	for _, m := range c.without(first) {
@@ -200,7 +205,7 @@ func TestCronTickFiresOnceAcrossAFailover(t *testing.T) {
 		m.start()
 		c.awaitHealth()
 	}
-	require.Equal(t, []string{"tick\n"}, c.lines())
+	require.Equal(t, 1, ticks())
 }
 
 func TestDrainMovesAllButWhatIsInDoubt(t *testing.T) {
@@ -294,4 +299,31 @@ func TestPlansAndResetsGoByTheClustersStateAndNotByWhatNodesHaveLeft(t *testing.
 	first.must("state", "reset", "f.in", "--auto-approve")
 	c.apply(first, reading("in", ""))
 	c.awaitLines(first, []string{"a\n", "a\n", "a\n"})
+}
+
+func TestNodesOnOneMachineTakeTurnsAtAPort(t *testing.T) {
+	c := newCluster(t, 3)
+	via, address := c.members[1], freeAddress(t)
+	listening := func(path string) string {
+		return fmt.Sprintf("processor \"listen_http\" \"in\" {\naddress = %q\npath = %q\n}\n", address, path) + toFile("out", "")
+	}
+	stranger, err := net.Listen("tcp", address)
+	require.NoError(t, err)
+	c.files.write("main.hcl", []byte("flow \"f\" {\n"+listening("/a")+"}\n"))
+	_, err = via.try("apply", c.files.dir, "--auto-approve")
+	require.ErrorContains(t, err, "nothing was changed")
+	require.NoError(t, stranger.Close())
+
+	require.Contains(t, c.apply(via, listening("/a")), "has the port")
+	require.Equal(t, http.StatusOK, post("http://"+address+"/a", "a\n"))
+	c.awaitLines(via, []string{"a\n"})
+	first := c.members[slices.IndexFunc(c.members, func(m *member) bool { return len(m.lines()) > 0 })]
+	via = c.without(first)[0]
+	first.stop()
+	via.await("another to listen", func() bool { return post("http://"+address+"/a", "b\n") == http.StatusOK })
+	first.start()
+	c.awaitHealth()
+	c.apply(via, listening("/c"))
+	via.await("the new path", func() bool { return post("http://"+address+"/c", "c\n") == http.StatusOK })
+	c.awaitLines(via, []string{"a\n", "b\n", "c\n"})
 }

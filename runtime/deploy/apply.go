@@ -180,7 +180,7 @@ func (p *project) advance(ctx context.Context, made *plan.Plan, next *graph.Grap
 		return err
 	}
 	var added raftstate.Revision
-	if err = cmp.Or(p.host.tryOnOthers(ctx, encoded), ctx.Err()); err == nil {
+	if err = cmp.Or(p.host.tryOnOthers(ctx, next, encoded, change.Failures()), ctx.Err()); err == nil {
 		// A caller that goes away must not leave it open whether the revision was made.
 		added, err = p.host.member.Apply(context.WithoutCancel(ctx), p.name, made.Base, draftOf(ctx, made, encoded))
 	}

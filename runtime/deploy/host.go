@@ -63,7 +63,7 @@ type calls struct {
 
 	holdings call[progress, map[graph.ID]plan.Holding]
 	secret   call[string, any]
-	try      call[json.RawMessage, string]
+	try      call[json.RawMessage, []engine.Failure]
 	started  call[progress, engine.Checked]
 	overtake call[any, any]
 

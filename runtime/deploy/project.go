@@ -3,6 +3,7 @@ package deploy
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -99,7 +100,9 @@ func (p *project) prepare(target engine.Target) (*engine.Change, error) {
 	if err != nil {
 		return nil, explain(err)
 	}
-	if err := change.Err(); err != nil {
+	// Whether a port that is taken matters, only the other nodes can say.
+	matters := func(f engine.Failure) bool { return !f.Known && !f.PortTaken }
+	if err := change.Err(); err != nil && (p.host.isAlone() || slices.ContainsFunc(change.Failures(), matters)) {
 		change.Abort()
 		return nil, cannotStart{err}
 	}

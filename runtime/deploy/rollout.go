@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -80,32 +81,31 @@ func (h *Host) checkOwnSecret(_ context.Context, reference string) (any, error) 
 	return nil, err
 }
 
-// try says why a graph could not start on this node.
-func (h *Host) try(_ context.Context, encoded json.RawMessage) (reason string, err error) {
+// try says what of a graph could not start on this node.
+func (h *Host) try(_ context.Context, encoded json.RawMessage) ([]engine.Failure, error) {
 	g, err := graph.Decode(encoded)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	p, err := h.open(g.Project)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	err = p.engine.Try(p.target(g))
-	if _, cannot := errors.AsType[*engine.Failure](err); cannot {
-		return err.Error(), nil
-	}
-	return "", err
+	return p.engine.Try(p.target(g))
 }
 
 // tryOnOthers passes over the nodes that are silent; they do what they can when they are back.
-func (h *Host) tryOnOthers(ctx context.Context, encoded []byte) (err error) {
+func (h *Host) tryOnOthers(ctx context.Context, g *graph.Graph, encoded []byte, own []engine.Failure) (err error) {
 	others := slices.DeleteFunc(h.nodeNames(), func(node string) bool { return node == h.self() })
-	for _, r := range h.calls.try.onEach(ctx, others, encoded) {
+	tried := append(replies[[]engine.Failure]{{node: h.self(), answer: own}}, h.calls.try.onEach(ctx, others, encoded)...)
+	for _, r := range tried {
 		if r.err != nil && !r.isSilent() {
-			r.answer = r.err.Error()
+			err = errors.Join(err, fmt.Errorf("%w (on the node %s)", r.err, r.node))
 		}
-		for line := range strings.Lines(r.answer) {
-			err = errors.Join(err, errors.New(strings.TrimSpace(line)+" (on the node "+r.node+")"))
+		for _, f := range r.answer {
+			if !f.Known && !h.neighbourHasPort(g, r.node, f, tried) {
+				err = errors.Join(err, fmt.Errorf("%w (on the node %s)", &f, r.node))
+			}
 		}
 	}
 	if err != nil {
@@ -145,21 +145,31 @@ func (p *project) hasItsLeases() bool {
 // awaitNodes waits for every node to run what the coordinator has just committed, and
 // returns the warnings. It is an error if a changed component cannot start after all.
 func (h *Host) awaitNodes(ctx context.Context, project string, changed []graph.Address) (warnings []plan.Notice, err error) {
-	replies := h.calls.started.everywhere(ctx, progress{project, h.member.Applied(), changed})
+	checks := h.calls.started.everywhere(ctx, progress{project, h.member.Applied(), changed})
+	var tried replies[[]engine.Failure]
+	for _, r := range checks {
+		tried = append(tried, reply[[]engine.Failure]{r.node, r.answer.Failures, r.err})
+	}
+	g := h.opened(project).active.Load().graph
 	var failures []string
-	for _, r := range replies {
+	for _, r := range checks {
 		where := ""
-		if len(replies) > 1 {
+		if len(checks) > 1 {
 			where = " (on the node " + r.node + ")"
 		}
 		if r.err != nil {
 			warnings = append(warnings, plan.Notice{Message: "The node " + r.node + " has not taken the change yet, and will when it can: " + r.err.Error() + "."})
 		}
 		for _, f := range r.answer.Failures {
-			if !f.Known {
-				failures = append(failures, f.Error()+where)
-			} else {
+			switch shared := h.neighbourHasPort(g, r.node, f, tried); {
+			case shared && slices.Contains(changed, f.Address):
+				warnings = append(warnings, plan.Notice{Address: f.Address,
+					Message: "Another node on the machine of " + r.node + " has the port, so " + r.node + " listens only once that is free."})
+			case shared:
+			case f.Known:
 				warnings = append(warnings, plan.Notice{Address: f.Address, Message: "It still cannot start: " + f.Reason + where})
+			default:
+				failures = append(failures, f.Error()+where)
 			}
 		}
 		for _, f := range r.answer.Troubles {

@@ -47,17 +47,17 @@ func (e *Engine) Prepare(target Target) (*Change, error) {
 
 // Try says what of a target could not start here, and changes nothing. It leaves out the
 // listeners that would need the port of a running one.
-func (e *Engine) Try(target Target) error {
+func (e *Engine) Try(target Target) ([]Failure, error) {
 	if err := e.beginChange(); err != nil {
-		return err
+		return nil, err
 	}
 	c, err := e.prepare(target)
 	if err != nil {
 		e.endChange()
-		return err
+		return nil, err
 	}
 	defer c.Abort()
-	return c.Err()
+	return c.Failures(), nil
 }
 
 // beginChange counts as activity, so that a single run does not take the gap for its end.
@@ -122,7 +122,7 @@ func (c *Change) takePorts() {
 	shutDoors(rivals)
 	for _, b := range c.contending {
 		if err := b.listen(); err != nil {
-			b.failure = &Failure{Address: b.Address, Reason: c.engine.describe(err)}
+			b.failure = c.engine.newFailure(b.Address, err)
 		}
 	}
 	c.contending = nil
@@ -145,6 +145,14 @@ func failuresOf(parts []*part) (failures []*Failure) {
 		}
 	}
 	return failures
+}
+
+// Failures lists what cannot start, whether or not it could before.
+func (c *Change) Failures() (all []Failure) {
+	for _, failure := range failuresOf(c.parts) {
+		all = append(all, *failure)
+	}
+	return all
 }
 
 // Err joins the failures that the change would bring. Under Commit those components stand

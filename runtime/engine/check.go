@@ -25,7 +25,7 @@ func (e *Engine) Check(ctx context.Context, addresses []graph.Address) (checked 
 		asked[address] = true
 	}
 	for _, f := range failuresOf(l.parts) {
-		checked.Failures = append(checked.Failures, Failure{f.Address, f.Reason, f.Known || !asked[f.Address]})
+		checked.Failures = append(checked.Failures, Failure{f.Address, f.Reason, f.Known || !asked[f.Address], f.PortTaken})
 	}
 	ctx, cancel := context.WithTimeout(ctx, checkPatience)
 	defer cancel()

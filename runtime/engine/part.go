@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 	"sync/atomic"
+	"syscall"
 
 	"github.com/rs/zerolog"
 
@@ -57,6 +58,12 @@ type Failure struct {
 	Reason  string
 	// Known says that it could not start before the change either, and has not been changed.
 	Known bool
+	// PortTaken says that it is a listener, and that another has its port.
+	PortTaken bool
+}
+
+func (e *Engine) newFailure(address graph.Address, cause error) *Failure {
+	return &Failure{Address: address, Reason: e.describe(cause), PortTaken: errors.Is(cause, syscall.EADDRINUSE)}
 }
 
 func (f *Failure) Error() string { return fmt.Sprintf("%s: %s", f.Address, f.Reason) }
@@ -165,7 +172,8 @@ func (w *workshop) condemn(p *part, address graph.Address, cause error) {
 	var inherited bool
 	if p.failure, inherited = errors.AsType[*Failure](cause); !inherited {
 		known := slices.ContainsFunc(w.earlier[p.recipe.Name], func(old *part) bool { return old.failure != nil && p.hasRecipeOf(old) })
-		p.failure = &Failure{address, w.describe(cause), known}
+		p.failure = w.newFailure(address, cause)
+		p.failure.Known = known
 	}
 }
 
