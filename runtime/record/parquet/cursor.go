@@ -185,7 +185,8 @@ func (c *cursor) readPage() error {
 	if c.offset += int64(len(data)); h.CRC != 0 && uint32(h.CRC) != crc32.ChecksumIEEE(data) {
 		return fmt.Errorf("%w: a page's checksum is wrong", errDamaged)
 	}
-	how, present := v1.Encoding, 0
+	var present int
+	how := v1.Encoding
 	switch h.Type {
 	case format.DictionaryPage:
 		if data, err = c.decompress(data, int(h.UncompressedPageSize)); err != nil {
@@ -205,7 +206,7 @@ func (c *cursor) readPage() error {
 	if err != nil || present == 0 {
 		return err
 	}
-	if c.indexed = how == format.RLEDictionary || how == format.PlainDictionary; c.indexed {
+	if c.indexed = how == format.RLEDictionary || how == format.PlainDictionary; c.indexed { //nolint:staticcheck // older files have it
 		return c.readIndexes(data, present)
 	}
 	data, growth, err := checkValues(how, data, present)

@@ -37,7 +37,7 @@ func (v *values) decode(l *leaf, how format.Encoding, data []byte, count int) (e
 	if e == nil {
 		return fmt.Errorf("the Parquet encoding %s is not supported", how)
 	}
-	have := 0
+	var have int
 	switch l.physical {
 	case format.Boolean:
 		v.bytes, err = e.DecodeBoolean(v.bytes[:0], data)

@@ -73,6 +73,7 @@ func (r *reader) addCells(out *record.Builder, line []byte) error {
 	switch parsed := parsed.(type) {
 	case *rfc3164.SyslogMessage:
 		m = &parsed.Base
+		m.Message = afterTag(line, m)
 	case *rfc5424.SyslogMessage:
 		if m, version = &parsed.Base, new(uint8(1)); parsed.StructuredData != nil {
 			structured = structuredData(string(line))
@@ -96,6 +97,28 @@ func (r *reader) addCells(out *record.Builder, line []byte) error {
 	err = cmp.Or(err, out.AddValue(structured))
 	r.addText(out, m.Message)
 	return err
+}
+
+// afterTag returns the message. The library's holds the end of the tag, unless ": " and text follow that.
+func afterTag(line []byte, m *syslog.Base) *string {
+	if m.Appname == nil || m.Message == nil {
+		return m.Message
+	}
+	text, inTag := *m.Message, false
+	switch before := line[:max(len(line)-len(text), 0)]; {
+	case bytes.HasSuffix(before, []byte(": ")):
+	case bytes.HasSuffix(before, []byte("[")):
+		_, text, inTag = strings.Cut(text, "]")
+	default:
+		text, inTag = strings.CutPrefix(text, *m.Appname)
+	}
+	if !inTag {
+		return m.Message
+	}
+	if text = strings.TrimPrefix(strings.TrimPrefix(text, ":"), " "); text == "" {
+		return nil
+	}
+	return &text
 }
 
 func (r *reader) addText(out *record.Builder, text *string) {

@@ -32,6 +32,16 @@ func TestBothStandardsAndTheFilesOfDaemons(t *testing.T) {
 	}
 }
 
+func TestAMessageIsAllThatFollowsItsTag(t *testing.T) {
+	f := formattest.New(t, Definition(), nil)
+	for rest, want := range map[string]string{
+		"app[1]: ": `null`, "app[1]:": `null`, "app: ": `null`, "app: app:": `"app:"`, "app[1]: a: b [2]:": `"a: b [2]:"`,
+		"last message repeated": `"last message repeated"`, "app[1]:text": `"text"`, "app[1] text": `"text"`,
+	} {
+		require.Contains(t, formattest.Read(f, "Jan  5 01:02:03 host "+rest).Clean(t)[0], `"message":`+want+"}", rest)
+	}
+}
+
 func TestTheYearIsTheLatestThatHasCome(t *testing.T) {
 	r := &reader{format: &format{}, now: time.Date(2027, 1, 2, 0, 0, 0, 0, time.UTC)}
 	for stamp, want := range map[string]int{"Jan  3 10:00:00": 2027, "Dec 31 23:59:59": 2026, "Feb 29 00:00:00": 2024} {

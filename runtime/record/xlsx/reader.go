@@ -2,6 +2,7 @@ package xlsx
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"slices"
 
@@ -54,11 +55,17 @@ func (r *reader) open() error {
 	if err != nil {
 		return err
 	}
-	entry, err := book.chooseSheet(r.config.Sheet)
+	r.valuer = valuer{spelling: r.rules.Spelling, from1904: book.from1904}
+	entry, err := book.chooseSheet(r.config.Sheet, func(entry sheetEntry) bool {
+		if len(r.required) == 0 || !r.config.Header {
+			return true
+		}
+		_, err := r.findHeader(book, entry)
+		return !errors.Is(err, heading.ErrMissing)
+	})
 	if err != nil {
 		return err
 	}
-	r.valuer = valuer{spelling: r.rules.Spelling, from1904: book.from1904}
 	headerRow := 0
 	if r.config.Header {
 		if headerRow, err = r.findHeader(book, entry); err != nil {

@@ -62,10 +62,11 @@ func (s *sheet) next() error {
 		}
 		switch token := token.(type) {
 		case xml.StartElement:
-			if token.Name.Local == "row" {
+			switch token.Name.Local {
+			case "row":
 				written, _ := strconv.Atoi(attribute(token, "r")) // it may be left out
 				s.number, s.room, column = max(s.number+1, written), record.MaxRecordBytes, 0
-			} else if token.Name.Local == "c" {
+			case "c":
 				column = max(column+1, columnOf(attribute(token, "r")))
 				c, err := s.readCell(token)
 				if size += len(c.text); err == nil && size > record.MaxRecordBytes {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/weir/weir/runtime/record"
@@ -215,9 +216,9 @@ func (w *workbook) readShared(name string) error {
 	return err
 }
 
-// chooseSheet refuses to pick among sheets with data, as the others would vanish unnoticed.
-// It returns io.EOF if none has any.
-func (w *workbook) chooseSheet(name string) (sheetEntry, error) {
+// chooseSheet refuses to pick among sheets with data, as the others would vanish unnoticed,
+// unless only one is wanted. It returns io.EOF if none has data.
+func (w *workbook) chooseSheet(name string, wanted func(sheetEntry) bool) (sheetEntry, error) {
 	var names []string
 	var filled []sheetEntry
 	seen := map[string]bool{}
@@ -225,7 +226,7 @@ func (w *workbook) chooseSheet(name string) (sheetEntry, error) {
 		if names = append(names, entry.Name); strings.EqualFold(entry.Name, name) {
 			return entry, nil
 		}
-		if name != "" || strings.Contains(strings.ToLower(entry.State), "hidden") || len(filled) > 1 || seen[entry.part] {
+		if name != "" || strings.Contains(strings.ToLower(entry.State), "hidden") || seen[entry.part] {
 			continue
 		}
 		seen[entry.part] = true
@@ -237,6 +238,11 @@ func (w *workbook) chooseSheet(name string) (sheetEntry, error) {
 			filled = append(filled, entry)
 		} else if !input.Ended(err) {
 			return entry, err
+		}
+	}
+	if len(filled) > 1 {
+		if few := slices.DeleteFunc(slices.Clone(filled), func(entry sheetEntry) bool { return !wanted(entry) }); len(few) == 1 {
+			filled = few
 		}
 	}
 	switch {

@@ -48,7 +48,7 @@ func Definition() component.Definition {
 
 // Config holds the properties of an xlsx service.
 type Config struct {
-	Sheet   string   `weir:"sheet" doc:"The sheet's name. Without it, the reader takes the one visible sheet that has data, and the writer names it Sheet1."`
+	Sheet   string   `weir:"sheet" doc:"The sheet's name. Without it, the reader takes the one visible sheet that has data or the declared columns, and the writer names it Sheet1."`
 	Header  bool     `weir:"header" default:"true" doc:"Whether a row names the columns."`
 	Columns []string `weir:"columns" doc:"The columns to write, in order; other fields are left out. For the reader, the names of the columns if there is no header, and otherwise names that the header must hold."`
 	typed.Config

@@ -75,6 +75,8 @@ func TestSheetsAsPeopleLayThemOut(t *testing.T) {
 	for _, above := range []string{"", row("Report") + row(), row("ID")} {
 		require.Equal(t, want, formattest.Read(f, workbook(t, "", "", above+table)).Clean(t))
 	}
+	require.Equal(t, want, formattest.Read(f, workbook(t, "", row("Read me"), table)).Clean(t))
+	require.ErrorContains(t, formattest.Read(f, workbook(t, "", table, table)).Err, "more than one sheet")
 	require.ErrorContains(t, formattest.Read(f, workbook(t, "", row("ip", "name"))).Err, `has no column "id"`)
 
 	f = formattest.New(t, xlsx.Definition(), nil)

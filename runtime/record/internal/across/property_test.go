@@ -222,18 +222,25 @@ func requireSound(t require.TestingT, f record.Format, text []byte) {
 	}
 }
 
-func TestDamagedInputGivesRecordsOrErrors(t *testing.T) {
-	for name, files := range samples(t) {
-		f, random := format(t, name), rand.New(rand.NewPCG(1, 2))
-		for i := range 1000 {
-			text := []byte(files[i%len(files)])
-			for range 1 + i%3 {
-				text[random.IntN(len(text))] = []byte{0, 1, 0x7f, 0xff, byte(random.Uint32())}[random.IntN(5)]
-			}
-			requireSound(t, f, text)
+func requireSoundWhenDamaged(t *testing.T, name string, files []string, rounds int) {
+	f, random := format(t, name), rand.New(rand.NewPCG(1, 2))
+	for i := range rounds {
+		text := []byte(files[i%len(files)])
+		for range 1 + random.IntN(3) {
+			text[random.IntN(len(text))] = []byte{0, 1, 0x7f, 0xff, byte(random.Uint32()), '"', ']', ' '}[random.IntN(8)]
 		}
+		requireSound(t, f, text)
 	}
 }
+
+func TestDamagedInputGivesRecordsOrErrors(t *testing.T) {
+	for name, files := range samples(t) {
+		requireSoundWhenDamaged(t, name, files, 1000)
+	}
+	requireSoundWhenDamaged(t, "syslog", syslogLines, 20000)
+}
+
+var syslogLines = []string{`<165>1 2003-10-11T22:14:15.003Z h a - ID47 [a@1 b="c\]" b="é"][d] hello`, "<34>Oct 11 22:14:15 gate su[71]: é"}
 
 func TestAFileThatIsCutShortFails(t *testing.T) {
 	for name, files := range samples(t) {
@@ -248,7 +255,7 @@ func FuzzReaders(f *testing.F) {
 	for name, files := range samples(f) {
 		f.Add(name, []byte(files[0]))
 	}
-	f.Add("syslog", []byte(`<165>1 2003-10-11T22:14:15.003Z host app - ID47 [a@1 b="c"] hello`+"\n<34>Oct 11 22:14:15 gate su[71]: é"))
+	f.Add("syslog", []byte(strings.Join(syslogLines, "\n")))
 	f.Fuzz(func(t *testing.T, name string, text []byte) {
 		if _, known := definitions[name]; known && name != "grok" {
 			requireSound(t, format(t, name), text)

@@ -22,6 +22,9 @@ const MaxTitleRows = 100
 var ErrTitled = errors.New("this looks like a title, as the rows below it have more columns; " +
 	"name a column of the header in fields, and whatever stands above that header is passed over")
 
+// ErrMissing is in the chain of what Missing returns.
+var ErrMissing = errors.New("has no column")
+
 // Same ignores letter case, surrounding space and how accents are composed.
 func Same(cell []byte, name string) bool {
 	return bytes.EqualFold(norm.NFC.Bytes(bytes.TrimSpace(cell)), []byte(strings.TrimSpace(name)))
@@ -81,7 +84,7 @@ func Missing(missing, required, names []string, header []byte) error {
 		}
 		lacks = append(lacks, lack)
 	}
-	err := fmt.Errorf("the header %s has no column %s", value.Excerpt(string(header)), strings.Join(lacks, " or "))
+	err := fmt.Errorf("the header %s %w %s", value.Excerpt(string(header)), ErrMissing, strings.Join(lacks, " or "))
 	if len(missing) == len(required) {
 		return fmt.Errorf("%w; if the file has no header, set header to false and list its columns", err)
 	}

@@ -148,12 +148,12 @@ func (e *Encoder) numeric(t *Type, cell record.Cell) (s Scalar, ok bool) {
 	if !isInt || cell.Type != value.TypeInt {
 		n.Split(text)
 	}
-	switch {
-	case t.Kind == Float32:
+	switch t.Kind {
+	case Float32:
 		s.Float, ok = n.Float(text, 32)
-	case t.Kind == Float64:
+	case Float64:
 		s.Float, ok = n.Float(text, 64)
-	case t.Kind == Decimal:
+	case Decimal:
 		if ok = -n.exponent <= t.Scale && n.whole() <= t.Precision-t.Scale; ok {
 			s.Int, e.scratch = n.unscaled(e.scratch[:0], t.Scale, t.Size)
 			s.Bytes = e.scratch
