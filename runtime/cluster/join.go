@@ -117,6 +117,9 @@ func (n *Node) admit(ctx context.Context, _ peer, a application) (admission, err
 			return admission{}, fmt.Errorf("node %q is running, with this data directory or a copy of it", member.Name)
 		}
 	}
+	if n.state.Alone() && n.options.AwaitLeases && !n.hasAllLeases() {
+		return admission{}, errors.New("it is still starting")
+	}
 	if n.state.Alone() { // its leases will need a permit from now on
 		_ = n.sendPulse(ctx) // or else they pause until the next pulse
 	}

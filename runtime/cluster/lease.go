@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/weir/weir/raftstate"
@@ -94,6 +95,11 @@ func (n *Node) leases(include func(raftstate.Lease) bool) map[string]uint64 {
 		}
 	}
 	return fences
+}
+
+func (n *Node) hasAllLeases() bool {
+	keys, held := n.leaseKeys.Load(), n.Held()
+	return keys != nil && !slices.ContainsFunc((*keys)(), func(key string) bool { return held[key] == 0 })
 }
 
 func (n *Node) permitted() bool {

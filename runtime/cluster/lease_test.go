@@ -202,3 +202,15 @@ func TestLeavingDoesNotWaitForNodesThatHaveJustGone(t *testing.T) {
 	defer cancel()
 	require.NoError(t, last.Leave(ctx))
 }
+
+func TestASingleNodeTakesItsLeasesBeforeAnotherJoins(t *testing.T) {
+	l := newLab(t)
+	options := l.options("n1")
+	options.AwaitLeases = true
+	single := l.mustOpen(options)
+	_, err := single.admit(t.Context(), peer{}, application{single.CA().JoinToken().Secret, raftstate.Contact{Name: "n0", StoreID: "new", Address: single.Address()}})
+	require.ErrorContains(t, err, "still starting")
+	single.SetLeaseKeys(func() []string { return []string{"a"} })
+	l.mustOpen(l.joining("n0", single))
+	require.Equal(t, single.State().ID(), single.State().Lease("a").Holder)
+}

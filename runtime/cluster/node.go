@@ -37,7 +37,10 @@ type Options struct {
 	// Join is the cluster port of any member, and JoinToken is what its join.token holds. A
 	// node that has joined needs neither again; it then uses Join only to find members that moved.
 	Join, JoinToken string
-	Log             zerolog.Logger
+	// AwaitLeases makes a cluster of one admit nobody until it holds what SetLeaseKeys names, as
+	// the state of those is on its disk alone, and another holder would start without it.
+	AwaitLeases bool
+	Log         zerolog.Logger
 	// Dial replaces the TCP dialer for connections to other nodes.
 	Dial func(ctx context.Context, address string) (net.Conn, error)
 

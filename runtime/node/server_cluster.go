@@ -34,7 +34,7 @@ func clusterOptions(ctx context.Context, o ServerOptions, apiURL string) (*clust
 	}
 	return &cluster.Options{
 		Name: c.Node, Listen: cmp.Or(c.ClusterListen, serverconfig.DefaultClusterAddress), Advertise: c.ClusterAdvertise,
-		APIAddress: apiURL, Join: c.Join, JoinToken: strings.Trim(token, "\ufeff \t\r\n"),
+		APIAddress: apiURL, Join: c.Join, JoinToken: strings.Trim(token, "\ufeff \t\r\n"), AwaitLeases: true,
 	}, nil
 }
 
