@@ -139,6 +139,9 @@ func (c *consumer) advance(ctx context.Context) error {
 		c.lookedAt = time.Now()
 	}
 	if !c.recovered {
+		if !c.stage.elsewhere {
+			c.stage.awaitOffload()
+		}
 		if err := c.returnBinned(); err != nil {
 			return err
 		}

@@ -16,6 +16,8 @@ type layout struct {
 	parts  []*part
 	// routers has an entry for each stage that is routed.
 	routers map[*resident]*router
+	// keptTogether has the processors whose FlowFiles a drain gives to one node.
+	keptTogether map[*resident]bool
 	// backings do the work of the backed queues.
 	backings map[*resident][]*backing
 	// producers lists the runners that a queue can hold back.

@@ -73,33 +73,43 @@ func (e *Engine) wakeOffloader() {
 // offload gives away the queues of the processors whose work is elsewhere and, on a
 // draining node, all else that it holds. What is under an intent has to stay.
 func (e *Engine) offload() (err error) {
-	l := e.layout.Load()
-	if l.Placement == nil {
-		return nil
-	}
 	for _, res := range e.allResidents() {
-		if s := l.of[res]; !l.Placement.Draining && (s == nil || !s.elsewhere) {
-			continue
-		}
-		queued, _ := res.inbound.totals()
-		if dead, _ := res.inbound.dead.Totals(); queued.Pages+dead.Pages == 0 {
-			continue
-		}
-		h := e.newHandler(res, l.Graph.AddressOf(res.id))
-		inDoubt, failure := h.pagesUnderIntent()
-		if failure != nil {
-			return failure
-		}
-		spare := func(page *flowfile.Page) bool { return inDoubt[page.Key] }
-		for _, q := range append([]*flowfile.Queue{res.inbound.binned}, res.inbound.held...) {
-			err = errors.Join(err, h.redeal(q, false, spare))
-		}
-		if l.of[res] == nil { // which has no publisher, nor a consumer to take this back
-			err = errors.Join(err, h.redeal(res.inbound.outbound, false, spare))
-		}
-		err = errors.Join(err, h.redeal(res.inbound.dead, true, spare))
+		err = errors.Join(err, e.offloadOne(res))
 	}
 	return err
+}
+
+func (e *Engine) offloadOne(res *resident) error {
+	res.offloading.Lock()
+	defer res.offloading.Unlock()
+	l := e.layout.Load()
+	if s := l.of[res]; l.Placement == nil || !l.Placement.Draining && (s == nil || !s.elsewhere) {
+		return nil
+	}
+	queued, _ := res.inbound.totals()
+	if dead, _ := res.inbound.dead.Totals(); queued.Pages+dead.Pages == 0 {
+		return nil
+	}
+	h := e.newHandler(res, l.Graph.AddressOf(res.id))
+	inDoubt, err := h.pagesUnderIntent()
+	if err != nil {
+		return err
+	}
+	// The next layout wakes it again, and may want the rest to stay.
+	spare := func(page *flowfile.Page) bool { return inDoubt[page.Key] || e.layout.Load() != l }
+	for _, q := range append([]*flowfile.Queue{res.inbound.binned}, res.inbound.held...) {
+		err = errors.Join(err, h.redeal(q, false, spare))
+	}
+	if l.of[res] == nil { // which has no publisher, nor a consumer to take this back
+		err = errors.Join(err, h.redeal(res.inbound.outbound, false, spare))
+	}
+	return errors.Join(err, h.redeal(res.inbound.dead, true, spare))
+}
+
+// awaitOffload lets a chain that has its work back count its bins only once none is leaving.
+func (r *resident) awaitOffload() {
+	r.offloading.Lock()
+	defer r.offloading.Unlock()
 }
 
 // KnowsOfDrain reports whether the engine has switched to a placement in which a node drains.

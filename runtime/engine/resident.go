@@ -25,6 +25,8 @@ type resident struct {
 	// receiving is held while a transfer from another node is checked and committed, and
 	// while the receipts of its backend are tidied.
 	receiving sync.Mutex
+	// offloading is held while its queues are given away.
+	offloading sync.Mutex
 	// mirroring keeps an older value of its state from reaching the copy after a newer.
 	mirroring sync.Mutex
 	// logAddress is what its log lines say, which a move changes under a running component.

@@ -23,6 +23,9 @@ type router struct {
 
 func (l *layout) withRouters() *layout {
 	l.routers = map[*resident]*router{}
+	if l.Placement != nil && l.Placement.Draining {
+		l.keptTogether = l.leadingToHolders()
+	}
 	for _, s := range l.stages {
 		if !s.routed {
 			continue
@@ -40,6 +43,34 @@ func (l *layout) withRouters() *layout {
 	return l
 }
 
+// leadingToHolders returns the Holders, and all processors before them. A drain gives what those
+// have to one node, or a set of fragments would be parted from the rest of it that is still on the way.
+func (l *layout) leadingToHolders() map[*resident]bool {
+	producers, found := map[*resident][]*resident{}, map[*resident]bool{}
+	for _, s := range l.stages {
+		for _, readers := range s.readers {
+			for _, reader := range readers {
+				producers[reader] = append(producers[reader], s.resident)
+			}
+		}
+	}
+	var add func(*resident)
+	add = func(res *resident) {
+		if !found[res] {
+			found[res] = true
+			for _, producer := range producers[res] {
+				add(producer)
+			}
+		}
+	}
+	for _, s := range l.stages {
+		if s.holds() {
+			add(s.resident)
+		}
+	}
+	return found
+}
+
 // routerOf also serves a queue that is not balanced, and dead letters. Those leave only a draining node.
 func (l *layout) routerOf(res *resident, dead bool) *router {
 	if r := l.routers[res]; r != nil && !dead {
@@ -53,7 +84,7 @@ func (l *layout) routerOf(res *resident, dead bool) *router {
 			}
 		}
 	}
-	if s := l.of[res]; s != nil && s.holds() { // whose FlowFiles belong together
+	if l.keptTogether[res] {
 		r.nodes = r.nodes[:min(1, len(r.nodes))]
 	}
 	return r

@@ -257,3 +257,54 @@ func TestNodeWithAFullDiskIsPassedOverOrNamed(t *testing.T) {
 		require.EqualValues(t, 10, report{f.engines["c"].Status()}.of("out").Queued.Count)
 	})
 }
+
+func TestDrainKeepsFragmentsTogetherWithThoseStillOnTheirWay(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFleet(t, `processor "feed" "in" {}
+processor "update_attribute" "slow" {
+  from = [in.success]
+  set  = { seen = "'yes'" }
+  cron = "0 * * * *"
+}
+processor "merge_content" "p" {
+  from       = [slow.success]
+  defragment = true
+  max_age    = "1d"
+}
+`+sinkOf("out", "p.success"), "a", "b", "c")
+		for index := 1; index <= 4; index++ {
+			if f.rigs["a"].feedFragment("s", index, 4); index == 2 {
+				pass(time.Hour + time.Minute)
+			}
+		}
+		pass(time.Minute)
+		f.peer("a").Draining = true
+		f.place("a", "b", "c")
+		pass(time.Hour)
+		require.Empty(t, f.engines["a"].Remainders())
+		require.Equal(t, []string{"s1s2s3s4"}, f.texts())
+	})
+}
+
+func TestBinsOutlastDrainsThatAreCalledOff(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFleet(t, between("merge_content", "defragment = true", `max_age = "1d"`, `queue { balance = "attr['fragment.identifier']" }`), "a", "b")
+		var want []string
+		for _, set := range numbers(300) {
+			f.rigs["a"].feedFragment(set+"-", 1, 2)
+			want = append(want, set+"-1"+set+"-2")
+		}
+		pass(time.Minute)
+		for range 20 {
+			f.peer("a").Draining = !f.peer("a").Draining
+			f.place("a", "b")
+		}
+		f.peer("a").Draining = true
+		f.place("a", "b")
+		for _, set := range numbers(300) {
+			f.rigs["b"].feedFragment(set+"-", 2, 2)
+		}
+		pass(time.Minute)
+		require.ElementsMatch(t, want, f.texts())
+	})
+}
