@@ -148,7 +148,10 @@ func (e *encoder) scalar(at *string, text string) any {
 	if err != nil {
 		return e.refuse(at, "Invalid value", "For %s, %v.", p.Name, err)
 	}
-	if least, err := p.Min.Float64(); err == nil && magnitude(parsed) < least {
+	if p.Form == FormString && p.Min != "" && text == "" {
+		return e.refuse(at, "Invalid value", "%s is empty. If it comes from a file, fill that; to leave it unset, write null.", p.Name)
+	}
+	if least, err := p.Min.Float64(); err == nil && p.Form != FormString && magnitude(parsed) < least {
 		if least == 1 && (p.Form == FormDuration || p.Form == FormSize) {
 			return e.refuse(at, "Invalid value", "%s must be more than zero.", p.Name)
 		}

@@ -10,7 +10,7 @@
 //	literal  for a Secret: "url" if it may be written out as long as it holds no password
 //	default  the default, as the user would write it, without quotes
 //	enum     the allowed strings, with commas between; for a Map, its allowed values
-//	min      the least number
+//	min      the least number; "1" on a string refuses an empty one
 //	expr     for expressions and templates: "bool" if the result must be one,
 //	         "record" if record is in scope; a comma between
 //	service  for a Service: the type of service that it takes

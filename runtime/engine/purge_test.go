@@ -148,3 +148,37 @@ func TestParkedDataCanBeGivenToAnotherProcessor(t *testing.T) {
 		require.Empty(t, e.Status().Parked)
 	})
 }
+
+func TestRecordOfABinaryFormatCanBeRetried(t *testing.T) {
+	for _, format := range []string{"avro", "parquet", "xlsx", "xml", "jsonl"} {
+		synctest.Test(t, func(t *testing.T) {
+			r := newRig(t)
+			flow := func(set string) string {
+				return `processor "feed" "in" {}
+processor "convert_record" "rows" {
+  from   = [in.success]
+  reader = "jsonl"
+  writer = "` + format + `"
+}
+processor "update_record" "change" {
+  from   = [rows.success]
+  reader = "` + format + `"
+  set    = { m = "` + set + `" }
+}
+processor "sink" "out" {
+  from   = [change.success]
+  writer = "jsonl"
+}`
+			}
+			r.feed(`{"n":"ten"}`)
+			e := r.start(flow("number(record.n)"))
+			synctest.Wait()
+			require.EqualValues(t, 1, e.of("change").DeadLetters.Count, format)
+			e.apply(flow("10"))
+			_, err := e.Retry(engine.Selection{Address: "f.change", Holding: engine.DeadLetters}, "", "")
+			require.NoError(t, err)
+			synctest.Wait()
+			require.Equal(t, []string{`{"n":"ten","m":10}` + "\n"}, r.texts("out"), format)
+		})
+	}
+}

@@ -29,7 +29,7 @@ type rejections struct {
 func (fr *frame) Reject(f *component.FlowFile, r *record.Record, cause error) {
 	f = fr.asItArrived(f)
 	var asItCame record.Builder
-	if f.Content.IsRecords() {
+	if f.Content.IsRecords() || !r.HasSource() { // the reader could not read its JSON on a retry
 		asItCame.Append(r)
 	}
 	all := fr.spoolRejection(f, cause, r.Line, r.AppendSource(nil), asItCame.Batch())

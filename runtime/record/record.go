@@ -136,6 +136,11 @@ func (r *Record) Object() (*value.Object, error) {
 	return object, nil
 }
 
+// HasSource reports whether AppendSource writes the text that the record was read from.
+func (r *Record) HasSource() bool {
+	return r.Shape.Origin.Delimiter != "" || skipCells(r.body, 0, len(r.Shape.Fields)) < len(r.body)
+}
+
 // AppendSource writes the record as a small file of its own: the text that it was
 // read from, under its header, or JSON once it has been changed.
 func (r *Record) AppendSource(dst []byte) []byte {

@@ -17,7 +17,7 @@ import (
 // Config holds the properties that say how fields are typed. A format's config embeds it.
 type Config struct {
 	Fields           schema.Map[value.Type] `weir:"fields" doc:"The types of fields, by name: string, int, float, decimal, bool, date, timestamp or bytes. Other fields pass through."`
-	Schema           string                 `weir:"schema" doc:"An Avro schema of a record, as in file(\"orders.avsc\"). It types fields as the fields property does, which overrules it, and gives an Avro or Parquet writer its schema."`
+	Schema           string                 `weir:"schema" min:"1" doc:"An Avro schema of a record, as in file(\"orders.avsc\"). It types fields as the fields property does, which overrules it, and gives an Avro or Parquet writer its schema."`
 	NullValues       []string               `weir:"null_values" doc:"Texts that stand for no value in a declared field, such as n/a or NaN."`
 	DecimalSeparator string                 `weir:"decimal_separator" default:"auto" enum:"auto,point,comma" doc:"What stands before a number's fraction. With auto, the other values of the column settle what 1,234 means."`
 	DateOrder        string                 `weir:"date_order" default:"auto" enum:"auto,dmy,mdy,ymd" doc:"The order of day, month and year in 03/04/2027. With auto, the other values of the column settle it, and a year needs four digits."`
