@@ -2,6 +2,7 @@ package update
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/weir/weir/lang/expression"
 	"github.com/weir/weir/lang/graph"
@@ -22,7 +23,11 @@ func RecordDefinition() component.Definition {
 		Takes:   graph.Records,
 		Summary: "Renames, sets and removes the fields of records.",
 		Doc: "`rename`, `set` and `remove` apply in that order, and every expression sees the incoming record. " +
-			"Fields keep their places, and new ones go at the end.",
+			"Fields keep their places, and new ones go at the end.\n\n" +
+			"A name that starts with `/` is a path into nested values: `/address/city`, `/items/0/price`, or `/items/*/price` " +
+			"for every item. `~1` spells a slash and `~0` a tilde, as in a JSON Pointer. `set` makes missing objects on the way, " +
+			"and `rename` can move a value to another level. Any other name is a field of the record itself, also if it holds a dot; " +
+			"so is a path, if the record has a field of exactly that name.",
 		Relationships: []schema.Relationship{
 			{Name: schema.Success, Doc: "The changed records, as one FlowFile for each that came in."},
 			{Name: schema.Failure, Doc: "Each record that could not be read or changed."},
@@ -64,23 +69,74 @@ type recordConfig struct {
 	Rename schema.Map[string]    `weir:"rename" doc:"The new name of each field, by its old one. A record without the field is left as it is; one that already has the new name fails."`
 	Set    component.Expressions `weir:"set" expr:"record" doc:"The expression of each field, by its name."`
 	Remove []string              `weir:"remove" doc:"The fields to remove."`
+
+	Flatten   bool   `weir:"flatten" doc:"Whether to turn the members of nested objects into fields, after all other changes: address.city. Lists stay as they are."`
+	Separator string `weir:"separator" default:"." doc:"What flatten joins names with."`
+}
+
+// paths lists the names that are paths.
+func (c *recordConfig) paths() []string {
+	names := slices.Clone(c.Remove)
+	for _, entry := range c.Rename {
+		names = append(names, entry.Key, entry.Value)
+	}
+	for _, entry := range c.Set {
+		names = append(names, entry.Key)
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return !isPath(name) })
+}
+
+func (c *recordConfig) Validate(schema.Surroundings) (problems []schema.Problem) {
+	for _, move := range c.plan(parsePath).moves {
+		if move[0].hasWildcard() || move[1].hasWildcard() {
+			problems = append(problems, schema.Problem{Property: "rename",
+				Detail: `A path with * can only be renamed within its item, as in "/items/*/qty" = "/items/*/count".`})
+		}
+	}
+	return problems
 }
 
 func (c *recordConfig) OutputFields(in value.Schema) value.Schema {
+	parse := func(name string) path {
+		if _, listed := in.Lookup(name); listed {
+			return path{name}
+		}
+		return parsePath(name)
+	}
 	out := in
-	for _, entry := range c.Rename {
-		out = out.Without(entry.Key)
+	put := func(p path, t value.Type) {
+		if len(p) > 1 {
+			t = value.Any
+		}
+		out = out.With(p[0], t)
+	}
+	remove := func(p path) {
+		if len(p) == 1 {
+			out = out.Without(p[0])
+		}
 	}
 	for _, entry := range c.Rename {
-		if t, listed := in.Lookup(entry.Key); listed || !in.Closed {
-			out = out.With(entry.Value, t)
+		remove(parse(entry.Key))
+	}
+	for _, entry := range c.Rename {
+		from := parse(entry.Key)
+		if t, listed := in.Lookup(from[0]); len(from) > 1 {
+			put(parse(entry.Value), value.Any)
+		} else if listed || !in.Closed {
+			put(parse(entry.Value), t)
 		}
 	}
 	for _, entry := range c.Set {
-		out = out.With(entry.Key, entry.Value.Type())
+		put(parse(entry.Key), entry.Value.Type())
 	}
 	for _, name := range c.Remove {
-		out = out.Without(name)
+		remove(parse(name))
+	}
+	if c.Flatten {
+		mayNest := func(f value.Field) bool { return f.Type == value.Any || f.Type == value.TypeObject }
+		if slices.ContainsFunc(out.Fields, mayNest) || !out.Closed && out.Rest == value.Any {
+			out = value.Schema{Fields: slices.DeleteFunc(slices.Clone(out.Fields), mayNest)}
+		}
 	}
 	return out
 }
@@ -88,6 +144,8 @@ func (c *recordConfig) OutputFields(in value.Schema) value.Schema {
 type records struct {
 	set  component.Expressions
 	edit record.Edit
+	// nested takes the place of edit where that cannot serve.
+	nested *nestedEdit
 }
 
 func newRecords(c *recordConfig, _ component.Setup) (component.RecordStep, error) {
@@ -97,6 +155,9 @@ func newRecords(c *recordConfig, _ component.Setup) (component.RecordStep, error
 	}
 	for _, entry := range c.Set {
 		p.edit.Set = append(p.edit.Set, value.Field{Name: entry.Key, Type: entry.Value.Type()})
+	}
+	if c.Flatten || len(c.paths()) > 0 {
+		p.nested = newNestedEdit(c)
 	}
 	return p, nil
 }
@@ -111,6 +172,9 @@ func (p *records) ProcessRecord(env *expression.Env, r *record.Record, out compo
 			return fmt.Errorf("set %s: %w", entry.Key, err)
 		}
 		values = append(values, v)
+	}
+	if p.nested != nil {
+		return p.nested.Apply(out.To(schema.Success), r, slices.Clone(values)) // which keeps values on the stack
 	}
 	return p.edit.Apply(out.To(schema.Success), r, values)
 }
