@@ -10,10 +10,12 @@ test "each_record_goes_to_its_partition" {
       {"site": "north", "ts": "2027-01-31T23:59:00Z"}
       {"site": "../a/b", "ts": "2027-02-01T00:00:00Z"}
       {"site": ""}
+      {"site": "north", "ts": "2027-01-31T08:00:00Z"}
     EOT
   }
 
   expect "write" {
+    attributes = [{ "record.count" = 2 }, { "record.count" = 1 }, { "record.count" = 1 }]
     properties = [
       { path = "lake/site=north/day=2027-01-31/data.jsonl" },
       { path = "lake/site=..%2Fa%2Fb/day=2027-02-01/data.jsonl" },
