@@ -5,6 +5,7 @@ import (
 	"github.com/weir/weir/runtime/component"
 	"github.com/weir/weir/runtime/processors/cache"
 	"github.com/weir/weir/runtime/processors/codec"
+	"github.com/weir/weir/runtime/processors/command"
 	"github.com/weir/weir/runtime/processors/convert"
 	"github.com/weir/weir/runtime/processors/debug"
 	"github.com/weir/weir/runtime/processors/file"
@@ -12,14 +13,19 @@ import (
 	"github.com/weir/weir/runtime/processors/jolt"
 	jsoncontent "github.com/weir/weir/runtime/processors/json"
 	"github.com/weir/weir/runtime/processors/kafka"
+	"github.com/weir/weir/runtime/processors/lookup"
 	"github.com/weir/weir/runtime/processors/merge"
 	"github.com/weir/weir/runtime/processors/pace"
+	"github.com/weir/weir/runtime/processors/partition"
+	"github.com/weir/weir/runtime/processors/query"
 	"github.com/weir/weir/runtime/processors/route"
+	"github.com/weir/weir/runtime/processors/script"
 	"github.com/weir/weir/runtime/processors/site"
 	"github.com/weir/weir/runtime/processors/split"
 	"github.com/weir/weir/runtime/processors/sql"
 	"github.com/weir/weir/runtime/processors/text"
 	"github.com/weir/weir/runtime/processors/update"
+	"github.com/weir/weir/runtime/processors/validate"
 	xmlcontent "github.com/weir/weir/runtime/processors/xml"
 	"github.com/weir/weir/runtime/record/avro"
 	"github.com/weir/weir/runtime/record/csv"
@@ -48,6 +54,8 @@ func Definitions() []component.Definition {
 		cache.PutDefinition(),
 		cache.WaitDefinition(),
 		avro.Definition(),
+		command.ExecuteDefinition(),
+		command.PythonDefinition(),
 		convert.RecordDefinition(),
 		csv.Definition(),
 		debug.GenerateDefinition(),
@@ -64,14 +72,18 @@ func Definitions() []component.Definition {
 		jsoncontent.JQDefinition(),
 		jsoncontent.SplitDefinition(),
 		kafka.Definition(),
+		lookup.Definition(),
 		merge.ContentDefinition(),
 		merge.RecordDefinition(),
 		pace.DistributeDefinition(),
 		pace.MonitorDefinition(),
 		pace.RateDefinition(),
 		parquet.Definition(),
+		partition.Definition(),
+		query.Definition(),
 		route.OnAttributeDefinition(),
 		route.RecordDefinition(),
+		script.Definition(),
 		site.ReceiveDefinition(),
 		site.SendDefinition(),
 		split.ContentDefinition(),
@@ -87,6 +99,7 @@ func Definitions() []component.Definition {
 		textformat.Definition(),
 		update.AttributeDefinition(),
 		update.RecordDefinition(),
+		validate.Definition(),
 		xlsx.Definition(),
 		xmlcontent.EvaluateDefinition(),
 		xmlcontent.SplitDefinition(),

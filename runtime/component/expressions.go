@@ -73,3 +73,22 @@ func ExpressionsOf(property Expressions) []*expression.Expr {
 	}
 	return all
 }
+
+// ReplaceAttributes returns attributes that are exactly texts. It changes only what differs, so
+// that the rest stays shared with other FlowFiles.
+func ReplaceAttributes(attrs Attrs, texts map[string]string) (_ Attrs, err error) {
+	before := attrs.Map()
+	for name := range before {
+		if _, stays := texts[name]; !stays {
+			attrs = attrs.Without(name)
+		}
+	}
+	for name, text := range texts {
+		if old, had := before[name]; !had || old != text {
+			if attrs, err = SetAttribute(attrs, name, text); err != nil {
+				return attrs, err
+			}
+		}
+	}
+	return attrs, CheckAttributes(attrs)
+}

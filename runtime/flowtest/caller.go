@@ -11,7 +11,7 @@ import (
 )
 
 // caller stands in for a processor that calls out, and passes on what the test's mocks answer.
-type caller struct{ *destination }
+type caller struct{ stub *destination }
 
 // newCaller lets a config that is Mockable make the stand-in itself.
 func newCaller(stub *destination) component.Caller {
@@ -28,7 +28,7 @@ func newCaller(stub *destination) component.Caller {
 		return m.Value, nil
 	})
 	if err != nil {
-		c.abort(fmt.Errorf("%s: %w", c.address, err))
+		c.stub.abort(fmt.Errorf("%s: %w", c.stub.address, err))
 		return c
 	}
 	return mocked
@@ -36,17 +36,17 @@ func newCaller(stub *destination) component.Caller {
 
 // ask ends the test if no mock applies, since any answer would be made up.
 func (c caller) ask(env *expression.Env) (*mock, error) {
-	m := c.choose(env, func(*mock) bool { return true })
+	m := c.stub.choose(env, func(*mock) bool { return true })
 	if m == nil {
-		err := fmt.Errorf("%s calls out, which a test does not do, and no mock applies; give its answer in a block mock %q", c.address, c.address)
-		c.abort(err)
+		err := fmt.Errorf("%s calls out, which a test does not do, and no mock applies; give its answer in a block mock %q", c.stub.address, c.stub.address)
+		c.stub.abort(err)
 		return nil, component.Unavailable(err)
 	}
 	return m, m.fault()
 }
 
 func (c caller) Call(_ context.Context, s component.CallSession, f *component.FlowFile) error {
-	if _, err := c.rehearse(s.Env(f, nil)); err != nil {
+	if _, err := c.stub.rehearse(s.Env(f, nil)); err != nil {
 		return err
 	}
 	m, err := c.ask(s.Env(f, nil))
