@@ -45,8 +45,8 @@ tasks:
     cmd: go test -tags conformance -run '^({{splitLines .TESTS | join "|"}})$' ./...
 
   fixture:
-    desc: Archive a data directory of this version for later ones to read (task fixture -- format-2)
-    cmd: go test ./cmd/weir -run TestStoredFormats -write-fixture {{.CLI_ARGS | default "format-1"}}
+    desc: Archive a data directory of this version for later ones to read (task fixture -- format-3)
+    cmd: go test ./cmd/weir -run TestStoredFormats -write-fixture {{.CLI_ARGS}}
 
   soak:
     desc: Run the long tests behind docs/guarantees.md

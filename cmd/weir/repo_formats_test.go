@@ -38,10 +38,20 @@ func readText(t *testing.T, path ...string) string {
 }
 
 func TestStoredFormatsStayReadable(t *testing.T) {
+	forEachFixture(t, "testdata/formats", makeFixture, func(t *testing.T, dir string) {
+		requireFixtureHoldings(t, dir)
+		requireFixtureDelivers(t, dir)
+		requireFixtureLineage(t, dir)
+	})
+}
+
+func forEachFixture(t *testing.T, folder string, build func(*testing.T) (dir string), check func(t *testing.T, dir string)) {
 	if *writeFixture != "" {
-		archiveProject(t, makeFixture(t), filepath.Join("testdata", "formats", *writeFixture+".zip"))
+		path := filepath.Join(folder, *writeFixture+".zip")
+		require.NoFileExists(t, path, "an archive is never written again")
+		archiveProject(t, build(t), path)
 	}
-	archives, err := filepath.Glob("testdata/formats/*.zip")
+	archives, err := filepath.Glob(folder + "/*.zip")
 	require.NoError(t, err)
 	require.NotEmpty(t, archives)
 	for _, path := range archives {
@@ -51,9 +61,7 @@ func TestStoredFormatsStayReadable(t *testing.T) {
 			defer func() { require.NoError(t, archive.Close()) }()
 			dir := t.TempDir()
 			require.NoError(t, os.CopyFS(dir, archive))
-			requireFixtureHoldings(t, dir)
-			requireFixtureDelivers(t, dir)
-			requireFixtureLineage(t, dir)
+			check(t, dir)
 		})
 	}
 }
