@@ -95,19 +95,7 @@ func (s *holderSession) runs(b *bin) iter.Seq[*run] {
 				break
 			}
 			left, after = left-len(pages), pages[len(pages)-1].Key
-			more := true
-			for _, page := range pages {
-				if more {
-					r, l := s.readRun(page)
-					ahead, _ := slices.BinarySearchFunc(back, l.index, func(m member, index int64) int { return cmp.Compare(m.index, index) })
-					more = s.t.err == nil && (ahead == 0 || yield(&run{members: back[:ahead]})) && yield(r)
-					back = back[ahead:]
-				}
-				if !s.removed[page] {
-					page.Release()
-				}
-			}
-			if !more {
+			if !s.yieldPages(pages, &back, yield) {
 				return
 			}
 		}
@@ -115,6 +103,26 @@ func (s *holderSession) runs(b *bin) iter.Seq[*run] {
 			yield(&run{members: back})
 		}
 	}
+}
+
+// yieldPages puts before each page the members of back that have a lower index.
+func (s *holderSession) yieldPages(pages []*flowfile.Page, back *[]member, yield func(*run) bool) (more bool) {
+	defer func() { // also if the Holder panics
+		for _, page := range pages {
+			if !s.removed[page] {
+				page.Release()
+			}
+		}
+	}()
+	for _, page := range pages {
+		r, l := s.readRun(page)
+		ahead, _ := slices.BinarySearchFunc(*back, l.index, func(m member, index int64) int { return cmp.Compare(m.index, index) })
+		if s.t.err != nil || ahead > 0 && !yield(&run{members: (*back)[:ahead]}) || !yield(r) {
+			return false
+		}
+		*back = (*back)[ahead:]
+	}
+	return true
 }
 
 func takeAny(*flowfile.Page) flowfile.Choice { return flowfile.Take }

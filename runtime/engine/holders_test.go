@@ -2,9 +2,12 @@ package engine_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path"
+	"path/filepath"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -13,6 +16,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/stretchr/testify/require"
 
+	"github.com/weir/weir/lang/config"
 	"github.com/weir/weir/lang/schema"
 	"github.com/weir/weir/runtime/component"
 	"github.com/weir/weir/runtime/processors/kafka/kafkatest"
@@ -56,6 +60,61 @@ func TestDamagedPartFailsAloneAndTheRestIsMerged(t *testing.T) {
 	status := r.once(between("merge_content", `separator = "+"`)).of("p")
 	require.Equal(t, []string{"before+after"}, r.texts("out"))
 	require.EqualValues(t, 1, status.DeadLetters.Count)
+}
+
+// clumsy holds each FlowFile, and at the end of a run crashes once while it releases them.
+type clumsy struct{ crashed bool }
+
+func (c *clumsy) Work(s component.HolderSession, batch []*component.FlowFile) error {
+	for _, f := range batch {
+		s.Hold(f, component.Place{})
+	}
+	if bin := s.Oldest(); bin != nil && s.Flushing() {
+		s.Release(bin, func(f *component.FlowFile, _ time.Time) bool {
+			if textOf(f) == "2" && !c.crashed {
+				c.crashed = true
+				panic("oops")
+			}
+			s.Send(f, schema.Success, f.Attrs)
+			return false
+		})
+	}
+	return nil
+}
+
+func TestHolderThatCrashesLosesNothing(t *testing.T) {
+	r, holder := newRig(t), &clumsy{}
+	r.extra = []component.Definition{component.Define(schema.Spec{Type: "clumsy", Role: schema.Transform, Relationships: successAndFailure},
+		func(*struct{}, component.Setup) (component.Holder, error) { return holder, nil })}
+	for _, text := range []string{"1", "2", "3"} {
+		r.feed(text)
+	}
+	r.once(between("clumsy", quickRetry))
+	require.True(t, holder.crashed)
+	require.Equal(t, []string{"1", "2", "3"}, r.texts("out"))
+}
+
+func TestSettingsThatCannotWorkAreRefused(t *testing.T) {
+	service := func(settings string) string { return "service \"cache\" \"c\" {\n" + settings + "\n}\n" }
+	for want, body := range map[string]string{
+		"Remove key":         between("merge_content", "defragment = true", `key = "attr.k"`),
+		"Remove max_records": between("merge_record", "defragment = true", "max_records = 2", `reader = "csv"`),
+		"has no header":      between("merge_content", `format = "tar"`, `separator = ","`),
+		"at most 100000":     between("merge_content", `format = "zip"`, "max_count = 100001"),
+		"either max_count":   between("control_rate"),
+		"counts against":     between("control_rate", `max_size = "1MB"`, `cost = "2"`),
+		"must add up":        between("distribute_load", "weights = { a = 0 }"),
+		"Remove one of":      between("wait", `key = "attr.k"`, `signals = "2"`, "await_total = true"),
+		"has its own ttl":    between("detect_duplicate", "cache = service.c", `ttl = "1h"`) + service(""),
+		"at most 32MB":       service("scope = \"cluster\"\nmax_size = \"1GB\""),
+		"Only Redis":         service(`url = "redis://127.0.0.1"`),
+		"URL cannot be used": service("scope = \"redis\"\nurl = \"http://127.0.0.1\""),
+	} {
+		dir := t.TempDir()
+		require.NoError(t, os.WriteFile(filepath.Join(dir, "main.hcl"), []byte("flow \"f\" {\n"+body+"\n}\n"), 0o600))
+		_, diags := config.Load(dir, newRig(t).catalog(), config.Options{})
+		require.ErrorContains(t, errors.Join(diags.Errs()...), want)
+	}
 }
 
 func TestDrainedNodeGivesItsBinsToOneOther(t *testing.T) {

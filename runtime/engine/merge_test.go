@@ -108,7 +108,8 @@ processor "merge_content" "all" {
 	for _, e := range r.events() {
 		if e.Type == provenance.Receive {
 			received = append(received, e.FlowFile)
-		} else if e.Type == provenance.Join {
+		}
+		if e.Type == provenance.Join {
 			parents[e.FlowFile], last = append(parents[e.FlowFile], e.Parent), e.FlowFile
 		}
 	}
