@@ -57,7 +57,7 @@ func (c *cluster) join(args ...string) *member {
 	m := &member{server: newServer(c.t), name: fmt.Sprintf("n%d", len(c.ever)+1)}
 	port := freeAddress(c.t)
 	m.clusterAddress = c.network.relay(c.t, m, port)
-	m.args = append(args, "--node", m.name, "--cluster-listen", port, "--cluster-advertise", m.clusterAddress)
+	m.args = append([]string{"--node", m.name, "--cluster-listen", port, "--cluster-advertise", m.clusterAddress}, args...)
 	if len(c.ever) > 0 {
 		m.tokens, m.args = c.ever[0].home, append(m.args, "--join", c.members[0].clusterAddress)
 		m.env = []string{"WEIR_JOIN_TOKEN=" + strings.TrimSpace(m.tokens.read("data/join.token"))}

@@ -41,13 +41,13 @@ func (n *network) relay(t *testing.T, to *member, address string) string {
 }
 
 func (n *network) carry(t *testing.T, caller net.Conn, to *member, address string) {
-	defer caller.Close()
+	defer func() { _ = caller.Close() }()
 	n.survey()
 	callee, err := net.Dial("tcp", address)
 	if err != nil {
 		return
 	}
-	defer callee.Close()
+	defer func() { _ = callee.Close() }()
 	port := caller.RemoteAddr().(*net.TCPAddr).Port
 	awaitLink := func() {
 		for t.Context().Err() == nil && n.isCut(port, to) {

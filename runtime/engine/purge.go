@@ -61,6 +61,7 @@ func (e *Engine) takeOut(s Selection, prepare func(located) (func(*frame, *compo
 		return handled, err
 	}
 	defer e.endChange()
+	defer e.wakeOffloader() // which passes over the pages that are in hand
 	p, err := e.locate(s.Address)
 	if err != nil {
 		return handled, err

@@ -95,7 +95,7 @@ func (e *Engine) Receive(c Consignment, body io.Reader, interrupt func()) error 
 	t := e.newHandler(res, address).begin()
 	var pages []stored.Shipped
 	for in := bufio.NewReader(body); t.err == nil; {
-		if _, err := in.Peek(1); err == io.EOF { //nolint:errorlint // a failure that wraps EOF is not the end
+		if _, err := in.Peek(1); err == io.EOF { // a failure that wraps EOF is not the end
 			break
 		}
 		page, err := stored.Unship(in, t.tx)

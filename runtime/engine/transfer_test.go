@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -18,6 +20,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/weir/weir/lang/graph"
+	"github.com/weir/weir/lang/schema"
 	"github.com/weir/weir/repos"
 	"github.com/weir/weir/repos/disktest"
 	"github.com/weir/weir/repos/provenance"
@@ -306,5 +309,36 @@ func TestBinsOutlastDrainsThatAreCalledOff(t *testing.T) {
 		}
 		pass(time.Minute)
 		require.ElementsMatch(t, want, f.texts())
+	})
+}
+
+// doubter is a destination that never delivers. Its intent stands until it is certain of that.
+type doubter struct{ certain *atomic.Bool }
+
+func (o doubter) Deliver(_ context.Context, d component.Delivery, batch []*component.FlowFile) error {
+	if o.certain.Load() {
+		d.Fail(batch[0], component.Unavailable(errNetwork))
+		return nil
+	}
+	return cmp.Or(d.Intend([]byte("sent")), component.Unavailable(errNetwork))
+}
+
+func TestDrainMovesABatchOnceItIsNoLongerInDoubt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f, certain := newFleet(t, feedTo(""), "a", "b"), new(atomic.Bool)
+		f.stop("a")
+		f.rigs["a"].extra = append(f.rigs["a"].extra, component.Define(schema.Spec{Type: "doubter", Role: schema.Destination, Relationships: successAndFailure},
+			func(*struct{}, component.Setup) (component.Destination, error) { return doubter{certain}, nil }))
+		f.graph = f.rigs["a"].compile(strings.Replace(feedTo(""), "sink", "doubter", 1))
+		f.start("a")
+		f.rigs["a"].feed("one")
+		pass(time.Minute)
+		f.peer("a").Draining = true
+		f.place("a")
+		pass(time.Hour)
+		require.Len(t, f.engines["a"].Remainders(), 1)
+		certain.Store(true)
+		pass(time.Hour)
+		require.Equal(t, []string{"one"}, f.rigs["b"].texts("out"))
 	})
 }
