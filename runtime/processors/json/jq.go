@@ -68,7 +68,7 @@ func (c *jq) Validate(schema.Surroundings) []schema.Problem {
 	}
 	if err == nil {
 		c.readsAttrs, c.shapes = strings.Contains(c.Program, "$attr"), shapesIn(query)
-		c.code, err = gojq.Compile(query, gojq.WithVariables([]string{"$attr"}))
+		c.code, err = gojq.Compile(query, append(guard(query, c.Limit), gojq.WithVariables([]string{"$attr"}))...)
 	}
 	problems.Add("program", err)
 	return problems

@@ -193,6 +193,22 @@ func TestJQGuards(t *testing.T) {
 	}
 }
 
+func TestJQDataCannotAskForGigabytes(t *testing.T) {
+	for _, program := range []string{
+		`"x" * .n`, `.n * "x"`, `.s *= .n`, `.a[.n] = 1`, `.n as $n | .a[$n] |= 1`, `.a[.n] += 1`, `.a[.n] //= 1`, `setpath(["a", .n]; 1)`,
+		`getpath(["a", .n]) = 1`, `reduce range(.n) as $i (.s; . + .)`, `reduce range(.n) as $i (.; .a += .a)`,
+	} {
+		steptest.New(t, json.JQDefinition(), with{"program": program + " | length", "max_size": "10kB"}).Fails(`{"n": 500000, "s": "x", "a": [1]}`, "max_size")
+	}
+	for program, want := range map[string]string{
+		`[(1, 2) * (3, 5)]`: "[3,6,5,10]", `[(1, 2) + (10, 20)]`: "[11,12,21,22]", `(2 * 3) * (4 * 5) + .a[0] * 2`: "122", `.a[.n]`: "null",
+		`.a[2] = .s * 2 | .a`: `[1,null,"xx"]`, `[.a[0] += (1, 2) | .a[0]]`: "[2,3]", `def f: 2; f * 3 | def g: 1; g + .`: "7",
+		`.a[0] *= (.n *= 2 | .n) | .a`: "[1000000]", `{a: {b: 1}} * {a: {c: 2}}`: `{"a":{"b":1,"c":2}}`, `[path(.a[0 * 1 + 0])]`: `[["a",0]]`,
+	} {
+		require.Equal(t, want+"\n", steptest.New(t, json.JQDefinition(), with{"program": program, "max_size": "10kB"}).One(`{"n": 500000, "s": "x", "a": [1]}`).Text, program)
+	}
+}
+
 func TestAttributesToJSON(t *testing.T) {
 	for want, settings := range map[string]with{
 		`{"a":"1","b":"\"é\n","x.c":""}`: nil,
