@@ -143,7 +143,7 @@ func claimOf(f *component.FlowFile) []byte {
 	digest := xxhash.New()
 	fmt.Fprint(digest, f.Created)
 	for name, value := range f.Attrs.All() {
-		if name != fragment.AttrIdentifier { // which is an id too
+		if name != fragment.AttrIdentifier && name != fragment.AttrParent { // which hold ids too
 			fmt.Fprintf(digest, "%q%q", name, value)
 		}
 	}

@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -82,7 +83,7 @@ func (c *unpacker) Process(s component.StepSession, f *component.FlowFile) error
 	if err != nil {
 		return err
 	}
-	u := unpacking{unpacker: c, pieces: fragment.New(s, f), out: s.NewContent(), allowance: c.allow(f)}
+	u := unpacking{unpacker: c, pieces: fragment.New(s, f, namesOf(f)...), out: s.NewContent(), allowance: c.allow(f)}
 	u.pieces.Shared = u.pieces.Shared.Without(component.AttrMIMEType).Without("mime.extension").Without("absolute.path")
 	if name, named := f.Attribute(component.AttrFilename); named {
 		u.pieces.Shared = u.pieces.Shared.With(attrArchive, name)
@@ -104,6 +105,17 @@ func (c *unpacker) Process(s component.StepSession, f *component.FlowFile) error
 		return err
 	}
 	return u.pieces.Finish(f)
+}
+
+var archiveExtension = regexp.MustCompile(`(?i)\.(zip|tgz|tar(\.\w+)?)$`)
+
+// namesOf returns the attributes that say where an archive was, for a merge that packs its files again.
+func namesOf(f *component.FlowFile) []string {
+	name, _ := f.Attribute(component.AttrFilename)
+	directory, _ := f.Attribute(attrPath)
+	archive, _ := f.Attribute(attrArchive)
+	name = cmp.Or(archiveExtension.ReplaceAllString(name, ""), f.ID.String())
+	return []string{component.AttrFilename, name, attrPath, directory, attrArchive, archive, attrSize, "", attrModified, ""}
 }
 
 // unpacking is the work on one archive.

@@ -66,7 +66,8 @@ func TestUnpack(t *testing.T) {
 		delete(outputs[1].Attrs, "fragment.identifier")
 		require.Equal(t, steptest.Output{Relationship: "success", Text: "text", Attrs: map[string]string{
 			"filename": "é.csv", "path": "d", "file.size": "4", "file.modified": "2027-01-01T12:00:00Z",
-			"archive.filename": "in", "fragment.index": "2", "fragment.count": "2",
+			"archive.filename": "in", "fragment.index": "2",
+			"fragment.parent": "archive.filename=&file.modified=&file.size=&filename=in&path=", "fragment.count": "2",
 		}}, outputs[1])
 		require.Empty(t, step.Pieces(pack()))
 	})

@@ -27,13 +27,14 @@ const binningDoc = "A bin is merged when it reaches one of its limits, at the en
 	"removed with `queue = \"drain\"`. A FlowFile is never cut, so one that is beyond a limit by itself is merged alone. " +
 	"The parts keep their order. The result has the attributes on which all of them agree, and the age of the oldest.\n\n" +
 	"With `defragment`, a bin is the pieces of one split, which may come in any order. A set that is still incomplete " +
-	"after `max_age` goes to `failure`; until then it stays, also after a single run.\n\n" +
+	"after `max_age` goes to `failure`; until then it stays, also after a single run. " +
+	"Splits nest up to eight deep: each merge undoes the latest.\n\n" +
 	"Each node has its own bins. To bring a key or a set together in a cluster, balance the queue by it, or set `run_on = \"one\"`."
 
 var mergedAttributes = []schema.Attribute{
 	{Name: attrCount, Doc: "The number of parts."},
 	{Name: attrReason, Doc: "What closed the bin: `count`, `size`, `records`, `age`, `evicted`, `flushed` or `complete`."},
-	{Name: component.AttrFilename, Doc: "The parts' own if they agree, and otherwise the id of the first."},
+	{Name: component.AttrFilename, Doc: "The parts' own if they agree, and otherwise the id of the first. The files of an archive that are defragmented get its name, without `.zip` or `.tar`."},
 }
 
 var relationships = []schema.Relationship{
@@ -186,7 +187,7 @@ func (m *merger) join(s component.HolderSession, bin *component.Bin, reason stri
 		}
 		attrs := common.result()
 		if m.Defragment {
-			attrs = attrs.Without(fragment.AttrIdentifier).Without(fragment.AttrIndex).Without(fragment.AttrCount)
+			attrs = fragment.Rejoined(attrs)
 		}
 		return p.finish(attrs.With(attrReason, reason).With(attrCount, strconv.Itoa(common.parts)))
 	})

@@ -62,7 +62,7 @@ type contentConfig struct {
 	Header    string               `weir:"header" doc:"Text before the first part."`
 	Separator string               `weir:"separator" doc:"Text between two parts."`
 	Footer    string               `weir:"footer" doc:"Text after the last part."`
-	EntryName *expression.Template `weir:"entry_name" default:"{{ attr.filename ?? flowfile.id }}" doc:"The name of each part in an archive."`
+	EntryName *expression.Template `weir:"entry_name" default:"{{ attr.path == nil ? '' : attr.path + '/' }}{{ attr.filename ?? flowfile.id }}" doc:"The name of each part in an archive. By default it keeps the directory that get_file or unpack_content found it in."`
 }
 
 func (c *contentConfig) Validate(schema.Surroundings) []schema.Problem {

@@ -20,6 +20,7 @@ var Attributes = []schema.Attribute{
 	{Name: AttrIdentifier, Doc: "The id of the FlowFile that was split."},
 	{Name: AttrIndex, Doc: "The piece's position, from 1."},
 	{Name: AttrCount, Doc: "The number of pieces. Only the last piece has it, as a split does not read ahead."},
+	{Name: AttrParent, Doc: "What `defragment` gives back to the whole, such as its own place in an earlier split. Unset if there is nothing."},
 }
 
 // Relationships returns those of a split, given what makes it fail.
@@ -42,9 +43,10 @@ type Pieces struct {
 	content component.Content
 }
 
-// New starts on the pieces of f.
-func New(s component.StepSession, f *component.FlowFile) Pieces {
-	return Pieces{session: s, Shared: f.Attrs.Without(AttrCount).With(AttrIdentifier, f.ID.String())}
+// New starts on the pieces of f. Restore has the names and values of attributes that the
+// whole is to have once it is joined again; an empty value unsets one.
+func New(s component.StepSession, f *component.FlowFile, restore ...string) Pieces {
+	return Pieces{session: s, Shared: remember(f.Attrs, restore).Without(AttrCount).With(AttrIdentifier, f.ID.String())}
 }
 
 // Add takes the next piece.

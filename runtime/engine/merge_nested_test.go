@@ -1,0 +1,67 @@
+package engine_test
+
+import (
+	"archive/zip"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// chain is a flow of processors in a row, each given as its type and then its properties.
+func chain(steps ...string) string {
+	flow, from := "processor \"feed\" \"in\" {}\n", "in"
+	for i, step := range steps {
+		kind, properties, _ := strings.Cut(step, "\n")
+		flow += fmt.Sprintf("processor %q \"p%d\" {\nfrom = [%s.success]\n%s\n}\n", kind, i, from, properties)
+		from = fmt.Sprint("p", i)
+	}
+	return flow + sinkOf("out", from+".success")
+}
+
+func TestEachMergeUndoesTheLatestSplit(t *testing.T) {
+	const text = "a,b;c\nd;e,f,g\nh\n"
+	const merge = "merge_content\ndefragment = true\n"
+	r := newRig(t)
+	r.feed(text, "filename", "a.txt")
+	r.once(chain("split_text", "split_content\ndelimiter = \";\"", "split_content\ndelimiter = \",\"",
+		merge+`separator = ","`, merge+`separator = ";"`, merge))
+	require.Equal(t, []string{text}, r.texts("out"))
+	for name := range r.got("out")[0].attrs {
+		require.NotContains(t, name, "fragment")
+	}
+}
+
+func TestUnpackedFilesArePackedUnderTheirNames(t *testing.T) {
+	files := map[string]string{"north/a.txt": "1\n2\n", "south/a.txt": "3\n4\n", "b c.txt": "5\n"}
+	var packed strings.Builder
+	w := zip.NewWriter(&packed)
+	for name, text := range files {
+		entry, err := w.Create(name)
+		require.NoError(t, err)
+		_, err = io.WriteString(entry, text)
+		require.NoError(t, err)
+	}
+	require.NoError(t, w.Close())
+
+	r := newRig(t)
+	r.feed(packed.String(), "filename", "all sites.zip", "path", "today")
+	r.once(chain("unpack_content", "split_text", "merge_content\ndefragment = true", "merge_content\ndefragment = true\nformat = \"zip\""))
+	require.Equal(t, []string{"all sites.zip"}, r.attribute("out", "filename"))
+	require.Equal(t, []string{"today"}, r.attribute("out", "path"))
+
+	repacked := strings.NewReader(r.texts("out")[0])
+	z, err := zip.NewReader(repacked, repacked.Size())
+	require.NoError(t, err)
+	got := map[string]string{}
+	for _, f := range z.File {
+		entry, err := f.Open()
+		require.NoError(t, err)
+		text, err := io.ReadAll(entry)
+		require.NoError(t, err)
+		got[f.Name] = string(text)
+	}
+	require.Equal(t, files, got)
+}
