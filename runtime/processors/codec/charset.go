@@ -14,6 +14,7 @@ import (
 	"github.com/weir/weir/lang/graph"
 	"github.com/weir/weir/lang/schema"
 	"github.com/weir/weir/runtime/component"
+	"github.com/weir/weir/runtime/internal/charset"
 	"github.com/weir/weir/runtime/processors/internal/content"
 )
 
@@ -25,7 +26,8 @@ func ConvertEncodingDefinition() component.Definition {
 		Takes:   graph.Bytes,
 		Summary: "Converts text from one character encoding to another.",
 		Doc: "Encodings have their IANA names, such as `utf-8`, `utf-16le`, `windows-1252`, `ibm037` or `shift_jis`. " +
-			"A byte order mark overrules `input` and is dropped. Only `utf-16`, which is big-endian, is written with one.",
+			"A byte order mark overrules `input` and is dropped. " +
+			"Without one, `utf-16` is read as little-endian unless its first character shows otherwise. Only `utf-16` is written with one, and big-endian.",
 		Relationships: content.Relationships("The converted FlowFiles.",
 			"FlowFiles that are not valid in `input`, or have a character that `output` lacks, unchanged."),
 		Example: content.Example("convert_encoding", "ascii.success", `
@@ -54,18 +56,18 @@ func (c *converter) Validate(schema.Surroundings) []schema.Problem {
 			continue
 		}
 		if name, constant := side.Value.Constant(); constant {
-			_, err := content.Charset(name)
+			_, err := charset.Find(name)
 			problems.Add(side.Key, err)
 		}
 	}
 	return problems
 }
 
-func charsetOf(t *expression.Template, env *expression.Env) (name string, charset encoding.Encoding, err error) {
+func charsetOf(t *expression.Template, env *expression.Env) (name string, found encoding.Encoding, err error) {
 	if name, err = t.Text(env); err == nil {
-		charset, err = content.Charset(name)
+		found, err = charset.Find(name)
 	}
-	return name, charset, err
+	return name, found, err
 }
 
 func (c *converter) Process(s component.StepSession, f *component.FlowFile) error {
@@ -77,6 +79,8 @@ func (c *converter) Process(s component.StepSession, f *component.FlowFile) erro
 	}
 	if name, marked := markedCharset(string(head)); marked != nil {
 		inName, in = name+", which its byte order mark names", marked
+	} else if charset.IsEitherUTF16(in) {
+		in, _ = charset.Find(charset.UTF16Of(head)) // it knows both
 	}
 	invalid := fmt.Errorf("the content is not valid %s; check input", inName)
 	text := io.Reader(transform.NewReader(f.Content.Open(), in.NewDecoder()))

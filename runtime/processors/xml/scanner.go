@@ -7,14 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"golang.org/x/text/transform"
 
 	"github.com/weir/weir/runtime/component"
+	"github.com/weir/weir/runtime/internal/charset"
+	"github.com/weir/weir/runtime/internal/xmltext"
 	"github.com/weir/weir/runtime/processors/internal/content"
 )
 
@@ -60,27 +60,21 @@ func (s *scope) lookUp(prefix string) string {
 	return ""
 }
 
-var declaredEncoding = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\s*<\?xml[^>]*\sencoding\s*=\s*["']([^"']*)`)
-})
-
 func newScanner(f *component.FlowFile, limit content.Limit) (*scanner, error) {
-	head, err := content.Head(f, 200)
+	head, err := content.Head(f, xmltext.HeadBytes)
 	if err != nil {
 		return nil, err
 	}
-	text := content.Text(f)
-	// A byte order mark keeps the declaration from matching. One that says UTF-16 and is legible is wrong.
-	if found := declaredEncoding().FindSubmatch(head); found != nil && !bytes.HasPrefix(bytes.ToLower(found[1]), []byte("utf")) {
-		charset, err := content.Charset(string(found[1]))
-		if err != nil {
-			return nil, fmt.Errorf("the XML declaration: %w", err)
-		}
-		text = content.Strict(transform.NewReader(text, charset.NewDecoder()), fmt.Errorf("the text is not valid %s, as it declares", found[1]))
+	var text io.Reader
+	if name := xmltext.Encoding(head); name == "" {
+		text = content.Text(f)
+	} else if encoding, err := charset.Find(name); err == nil {
+		text = content.Strict(transform.NewReader(f.Content.Open(), encoding.NewDecoder()), fmt.Errorf("the text is not valid %s, as it declares", name))
+	} else {
+		return nil, fmt.Errorf("in the XML declaration, %w", err)
 	}
 	s := &scanner{in: window{from: text, limit: limit, step: content.BufferSize(f.Size())}}
-	s.decoder = xml.NewDecoder(&s.in)
-	s.decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
+	s.decoder = xmltext.NewDecoder(&s.in)
 	return s, nil
 }
 
@@ -155,12 +149,10 @@ func (s *scanner) explain(err error) error {
 		return s.invalid("the text is cut short")
 	case !isSyntax:
 		return err
-	case strings.Contains(syntax.Msg, "entity"):
-		return s.invalid("%.100s; only XML's own five entities and numbers are known, and & itself is &amp;", syntax.Msg)
 	case strings.Contains(syntax.Msg, "UTF-8"):
 		return s.invalid("%s; declare the encoding, or pass the text through convert_encoding first", syntax.Msg)
 	}
-	return s.invalid("%.200s", syntax.Msg)
+	return s.invalid("%s", xmltext.Explain(syntax))
 }
 
 func declaredPrefix(name xml.Name) (prefix string, declares bool) {

@@ -130,6 +130,7 @@ func TestBothReadersTakeOrExplainTheSameTexts(t *testing.T) {
 			const body = "<a><b>é</b></a>\r\n"
 			for _, text := range []string{
 				"\ufeff" + body, steptest.UTF16("\ufeff" + declared("UTF-16") + body), declared("utf-16") + body,
+				steptest.UTF16(body), declared("cp1252") + "<a><b>\xe9</b></a>",
 				declared("ISO-8859-1") + "<a><b>\xe9</b></a>", "\ufeff" + declared("windows-1252") + body,
 			} {
 				require.Equal(t, []string{"<b>é</b>"}, step.Pieces(text))
@@ -137,7 +138,7 @@ func TestBothReadersTakeOrExplainTheSameTexts(t *testing.T) {
 			for text, words := range map[string]string{
 				"": "no root", "{}": "outside the root", "<a><b/>\n": "line 2: invalid XML: the text is cut short", "<a><b": "cut short",
 				"<a><b></a>": "</a> closes no", "<a/><a/>": "second root", "<a><b>\xe9</b></a>": "convert_encoding",
-				declared("ansi") + body: "not an encoding", steptest.UTF16(body): "UTF-16", strings.Repeat("<a>", 10_001): "10,000 levels",
+				declared("ansi") + body: "not an encoding", strings.Repeat("<a>", 10_001): "10,000 levels",
 				`<!DOCTYPE a [<!ENTITY e SYSTEM "absent.txt">]><a><b>&e;</b></a>`: "own five entities",
 				"<a><b>" + strings.Repeat("x", 100_000) + "</b></a>":              "max_size", "<a>" + strings.Repeat("x", 400_000): "max_size",
 			} {

@@ -2,23 +2,17 @@ package xml
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
-	"sync"
 
+	"github.com/weir/weir/runtime/internal/xmltext"
 	"github.com/weir/weir/runtime/record/internal/input"
 	"github.com/weir/weir/runtime/record/internal/model"
 )
-
-var declaration = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\s*<\?xml\s[^>]*\bencoding\s*=\s*["']([^"']+)`)
-})
 
 // scanner gives the library a text a byte at a time, so that it knows the source of
 // each record, and can stop one that is too long.
@@ -33,29 +27,17 @@ type scanner struct {
 }
 
 func (s *scanner) start(source io.Reader, encoding string) error {
-	const declarationBytes = 256
-	buffered := bufio.NewReaderSize(source, declarationBytes)
-	head, err := buffered.Peek(declarationBytes)
+	buffered := bufio.NewReaderSize(source, xmltext.HeadBytes)
+	head, err := buffered.Peek(xmltext.HeadBytes)
 	if err != nil && !input.Ended(err) {
 		return err
 	}
-	if found := declaration().FindSubmatch(head); encoding == "" && found != nil {
-		// A declaration that reads as ASCII is not in UTF-16, whatever it says.
-		if encoding = string(found[1]); strings.HasPrefix(strings.ToLower(encoding), "utf") {
-			encoding = ""
-		}
-	} else if encoding == "" && bytes.HasPrefix(head, []byte("<\x00")) {
-		encoding = "utf-16le"
-	} else if encoding == "" && bytes.HasPrefix(head, []byte("\x00<")) {
-		encoding = "utf-16be"
-	}
-	charset, err := input.LookUpCharset(cmp.Or(encoding, "utf-8"))
+	charset, err := input.LookUpCharset(cmp.Or(encoding, xmltext.Encoding(head), "utf-8"))
 	if err != nil {
 		return fmt.Errorf("in the XML declaration, %w", err)
 	}
 	s.in.Open(buffered, charset)
-	s.decoder, s.given, s.dropped, s.open = xml.NewDecoder(s), 0, 0, s.open[:0]
-	s.decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
+	s.decoder, s.given, s.dropped, s.open = xmltext.NewDecoder(s), 0, 0, s.open[:0]
 	return nil
 }
 
@@ -119,8 +101,6 @@ func (s *scanner) explain(err error) error {
 		return s.in.Locate(err)
 	case strings.Contains(syntax.Msg, "UTF-8"):
 		return s.fault("%w", input.ErrNotUTF8)
-	case strings.Contains(syntax.Msg, "entity"):
-		return s.fault("invalid XML: %.100s; a bare & is written &amp;, and entities of a DTD or of HTML are not expanded", syntax.Msg)
 	}
-	return s.fault("invalid XML: %.200s", syntax.Msg)
+	return s.fault("invalid XML: %s", xmltext.Explain(syntax))
 }

@@ -29,6 +29,7 @@ func TestDocumentsAsPeopleWriteThem(t *testing.T) {
 		"escapes":              {nil, `<r><n>&lt;&#233;<![CDATA[&]]></n></r>`, `{"n":"<é&"}`},
 		"declared encoding":    {nil, "<?xml version=\"1.0\" encoding=\"ISO-8859-1\"?><r><n>\xe9</n></r>", `{"n":"é"}`},
 		"given encoding":       {with{"encoding": "windows-1252"}, "<r><n>\x80</n></r>", `{"n":"€"}`},
+		"libxml2's ascii":      {nil, `<?xml version='1.0' encoding='ASCII'?><r><n>&#233;</n></r>`, `{"n":"é"}`},
 		"a wrong utf-16":       {nil, `<?xml version="1.0" encoding="utf-16"?><r><n>é</n></r>`, `{"n":"é"}`},
 		"utf-16":               {nil, "\xff\xfe<\x00r\x00>\x00\xe9\x00<\x00/\x00r\x00>\x00", `{"text":"é"}`},
 		"typed":                {with{"fields": "id:int n:decimal"}, "<r><id>9007199254740993</id><n>\n 12.340 </n></r>", `{"id":9007199254740993,"n":12.340}`},

@@ -11,10 +11,11 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/weir/weir/runtime/component"
+	"github.com/weir/weir/runtime/internal/charset"
 )
 
 // ByteOrderMark is U+FEFF in UTF-8.
-const ByteOrderMark = "\ufeff"
+const ByteOrderMark = charset.ByteOrderMark
 
 // TextDoc tells users what Text does.
 const TextDoc = "A byte order mark is dropped, and text that it marks as UTF-16 becomes UTF-8."

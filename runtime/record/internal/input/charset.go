@@ -13,10 +13,11 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/weir/weir/lang/value"
+	"github.com/weir/weir/runtime/internal/charset"
 )
 
 // ByteOrderMark is U+FEFF in UTF-8.
-const ByteOrderMark = "\ufeff"
+const ByteOrderMark = charset.ByteOrderMark
 
 // ErrEncoding stops a text that its decoder could not read.
 var ErrEncoding = errors.New("the text is not valid in its encoding")
@@ -35,13 +36,12 @@ type Charset struct {
 
 // LookUpCharset finds an encoding by its IANA name.
 func LookUpCharset(name string) (Charset, error) {
-	if strings.EqualFold(name, "utf-16") {
-		name = "utf-16le" // as Windows means it; a byte order mark overrules this
+	found, err := charset.Find(name)
+	if err == nil && charset.IsEitherUTF16(found) {
+		found, err = charset.Find(charset.UTF16Of(nil)) // a byte order mark overrules this
 	}
-	found, err := ianaindex.IANA.Encoding(name)
-	if err != nil || found == nil {
-		return Charset{}, fmt.Errorf("%s is not an encoding; use an IANA name such as utf-8, utf-16le, "+
-			"windows-1252, iso-8859-15 or shift_jis", value.Excerpt(name))
+	if err != nil {
+		return Charset{}, err
 	}
 	if found == unicode.UTF8 {
 		return Charset{}, nil
@@ -69,15 +69,15 @@ func (c Charset) Append(dst, text []byte) ([]byte, error) {
 }
 
 // decode puts a decoder between the source and the freshly filled buffer, unless the text is UTF-8.
-func (in *Input) decode(charset Charset) {
+func (in *Input) decode(from Charset) {
 	const leastOfUTF16Mark = 0xFE
 	if bytes.HasPrefix(in.buffer, []byte(ByteOrderMark)) {
 		in.position = len(ByteOrderMark)
 		return
 	}
 	fallback := transform.Transformer(transform.Nop)
-	if !charset.IsUTF8() {
-		fallback = charset.encoding.NewDecoder()
+	if !from.IsUTF8() {
+		fallback = from.encoding.NewDecoder()
 	} else if len(in.buffer) == 0 || in.buffer[0] < leastOfUTF16Mark {
 		return
 	}
