@@ -43,7 +43,7 @@ func TestMain(m *testing.M) {
 // dependOnSources keeps "go test" from reusing a result after weir has changed: its cache
 // knows of the files that a test has looked at, and not of those that a child has built.
 var dependOnSources = sync.OnceFunc(func() {
-	for _, dir := range []string{"go.mod", "cmd/weir", "lang", "raftstate", "repos", "runtime"} {
+	for _, dir := range []string{"go.mod", "cmd/weir", "cmd/cli", "lang", "raftstate", "repos", "runtime"} {
 		project{dir: "../.."}.sizeOf(dir)
 	}
 })

@@ -144,6 +144,12 @@ func (s *shared) spread(via *member, nodes int) {
 	via.ok("state", "show", "f.in") // which returns once the cluster has its copy
 }
 
+// queue and share are what the tests read of weir queue list.
+type (
+	queue struct{ Nodes []share }
+	share struct{ Queued struct{ Count int64 } }
+)
+
 // deliver wants each line once.
 func (s *shared) deliver(via *member) {
 	via.ok("apply", s.dir, "--param", "deliver=true", "--auto-approve")

@@ -76,7 +76,10 @@ func TestSignalStopsCleanlyAfterDeliveringWhatWasAccepted(t *testing.T) {
 		delivered, err := os.ReadFile(filepath.Join(dir, "out.txt"))
 		require.NoError(t, err)
 		require.Equal(t, strings.Repeat("line\n", 20), string(delivered))
-		var ended runSummary
+		var ended struct {
+			Complete   bool
+			Processors []struct{ Out int64 }
+		}
 		require.NoError(t, json.Unmarshal(summary.Bytes(), &ended))
 		require.True(t, ended.Complete)
 		require.EqualValues(t, 20, ended.Processors[1].Out)

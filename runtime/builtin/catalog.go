@@ -1,12 +1,9 @@
 package builtin
 
-import "github.com/weir/weir/lang/schema"
+import (
+	"github.com/weir/weir/lang/schema"
+	"github.com/weir/weir/runtime/component"
+)
 
 // Catalog describes the built-in components to the compiler.
-func Catalog() *schema.Catalog {
-	var specs []*schema.Spec
-	for _, definition := range Definitions() {
-		specs = append(specs, definition.Spec)
-	}
-	return schema.NewCatalog(specs...)
-}
+func Catalog() *schema.Catalog { return component.CatalogOf(Definitions()) }

@@ -62,3 +62,12 @@ func (s Setup) Path(path string) string {
 	}
 	return filepath.Join(s.WorkDir, path)
 }
+
+// CatalogOf describes components to the compiler.
+func CatalogOf(definitions []Definition) *schema.Catalog {
+	specs := make([]*schema.Spec, len(definitions))
+	for i, definition := range definitions {
+		specs[i] = definition.Spec
+	}
+	return schema.NewCatalog(specs...)
+}

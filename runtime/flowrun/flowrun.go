@@ -150,15 +150,11 @@ func (f *Flow) compile(t testing.TB, o *outside) (*graph.Graph, error) {
 	for name, text := range f.Files {
 		require.NoError(t, os.WriteFile(filepath.Join(f.Dir, name), []byte(text), 0o600))
 	}
-	var specs []*schema.Spec
-	for _, d := range o.definitions() {
-		specs = append(specs, d.Spec)
-	}
 	load := func(sinks string) (*graph.Graph, error) {
 		text := fmt.Sprintf("%s\nflow \"f\" {\nprocessor \"given\" \"in\" {}\nprocessor %q \"it\" {\nfrom = [in.success]\n%s\n"+
 			"retry {\nattempts = 2\nbackoff = \"1ms\"\n}\n}\n%s}\n", f.Services, f.Type, f.Settings, sinks+f.Next+"\n")
 		require.NoError(t, os.WriteFile(filepath.Join(f.Dir, "main.hcl"), []byte(text), 0o600))
-		project, diags := config.Load(f.Dir, schema.NewCatalog(specs...), config.Options{})
+		project, diags := config.Load(f.Dir, component.CatalogOf(o.definitions()), config.Options{})
 		return project.Graph, errors.Join(diags.Errs()...)
 	}
 	sinks := sinkFor(schema.Failure)
@@ -235,6 +231,8 @@ func (f Flow) Bench(b *testing.B, small, large int) {
 	for i := range lines {
 		lines[i] = fmt.Sprintf(`{"id":%d,"site":"s%d","price":%d.25,"address":{"city":"Oslo"}}`+"\n", i, i%10, i%100)
 	}
+	g, err := f.compile(b, &outside{})
+	require.NoError(b, err)
 	var pairs []File
 	for i := range small {
 		pairs = append(pairs, File{Text: lines[2*i] + lines[2*i+1]})
@@ -245,8 +243,6 @@ func (f Flow) Bench(b *testing.B, small, large int) {
 		given      []File
 	}{{"small", "ns/FlowFile", small, pairs}, {"large", "ns/record", large, Texts(strings.Join(lines[:large], ""))}} {
 		b.Run(size.name, func(b *testing.B) {
-			g, err := f.compile(b, &outside{})
-			require.NoError(b, err)
 			for b.Loop() {
 				result, err := f.run(b, g, &outside{given: size.given, files: map[string][]File{}})
 				require.NoError(b, err)

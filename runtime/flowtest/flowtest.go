@@ -19,7 +19,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/weir/weir/lang/config"
-	"github.com/weir/weir/lang/schema"
 	"github.com/weir/weir/runtime/component"
 )
 
@@ -77,11 +76,7 @@ type Traffic struct {
 // Run compiles and runs the tests of the project or module in dir. It has not passed unless a test ran.
 func Run(ctx context.Context, dir string, options Options) *Report {
 	started := time.Now()
-	specs := make([]*schema.Spec, len(options.Definitions))
-	for i, definition := range options.Definitions {
-		specs[i] = definition.Spec
-	}
-	suite, diags := config.LoadTests(dir, schema.NewCatalog(specs...), options.Config)
+	suite, diags := config.LoadTests(dir, component.CatalogOf(options.Definitions), options.Config)
 	tests := slices.DeleteFunc(slices.Clone(suite.Tests), func(t *config.Test) bool {
 		return options.Only != nil && !options.Only.MatchString(t.Name)
 	})

@@ -6,8 +6,8 @@ import (
 	"github.com/weir/weir/lang/config"
 	"github.com/weir/weir/lang/graph"
 	"github.com/weir/weir/lang/plan"
+	"github.com/weir/weir/lang/schema"
 	"github.com/weir/weir/lang/source"
-	"github.com/weir/weir/runtime/builtin"
 	"github.com/weir/weir/runtime/control"
 )
 
@@ -22,16 +22,16 @@ type Compiled struct {
 }
 
 // Compile takes the project in dir from the work tree, or from Git if ref is set.
-func Compile(ctx context.Context, dir, ref string, opts config.Options) (*Compiled, error) {
+func Compile(ctx context.Context, dir, ref string, catalog *schema.Catalog, opts config.Options) (*Compiled, error) {
 	if ref == "" {
-		return compile(dir, dir, opts, func(p *config.Project) (source.Origin, error) { return source.Describe(ctx, dir, p.Read) })
+		return compile(dir, dir, catalog, opts, func(p *config.Project) (source.Origin, error) { return source.Describe(ctx, dir, p.Read) })
 	}
 	files, origin, cleanup, err := source.Checkout(ctx, dir, ref)
 	if err != nil {
 		return nil, err
 	}
 	defer cleanup()
-	return compile(files, dir, opts, known(origin))
+	return compile(files, dir, catalog, opts, known(origin))
 }
 
 type describer func(*config.Project) (source.Origin, error)
@@ -41,10 +41,10 @@ func known(origin source.Origin) describer {
 }
 
 // compile reads the directory files, which the user knows as dir.
-func compile(files, dir string, opts config.Options, describe describer) (*Compiled, error) {
+func compile(files, dir string, catalog *schema.Catalog, opts config.Options, describe describer) (*Compiled, error) {
 	// A server cannot read this command line, so the plan is to see a sensitive --param as a literal.
 	opts.ShownDir, opts.InlineSensitive = dir, true
-	project, diags := config.Load(files, builtin.Catalog(), opts)
+	project, diags := config.Load(files, catalog, opts)
 	c := &Compiled{Reports: project.Files.Reports(diags), Valid: !diags.HasErrors()}
 	if !c.Valid {
 		return c, nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/weir/weir/lang/config"
+	"github.com/weir/weir/lang/schema"
 	"github.com/weir/weir/lang/source"
 	"github.com/weir/weir/runtime/control"
 )
@@ -21,6 +22,7 @@ type Promotion struct {
 	OnlyRef string
 	// Options chooses the other environment.
 	Options config.Options
+	Catalog *schema.Catalog
 }
 
 // Compile returns the commit, compiled for the other environment, and the revision that it is from.
@@ -34,7 +36,7 @@ func (p Promotion) Compile(ctx context.Context) (*Compiled, control.Revision, er
 		return nil, running, fmt.Errorf("cannot read what %s runs: %w", p.FromName, err)
 	}
 	defer cleanup()
-	c, err := compile(files, p.Dir, p.Options, known(origin))
+	c, err := compile(files, p.Dir, p.Catalog, p.Options, known(origin))
 	if err == nil && c.Valid && c.Project != p.Project {
 		err = fmt.Errorf("commit %.10s holds the project %s, and not %s", origin.Commit, c.Project, p.Project)
 	}

@@ -182,7 +182,7 @@ func (c *config) Validate(schema.Surroundings) (problems []schema.Problem) {
 		}
 	}
 	if sources != 1 {
-		add("url", "Set exactly one of table, table_path, database, url and cache.")
+		add("url", "Set exactly one of table, table_path, database, url and cache. An empty table counts as none.")
 		return problems
 	}
 	for _, p := range []struct {

@@ -1,0 +1,109 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime/pprof"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/weir/weir/runtime/node"
+)
+
+type runCommand struct {
+	project *projectFlags
+	format  *formatFlag
+	log     *logFlags
+	once    bool
+	dataDir string
+	listen  string
+	profile string
+}
+
+func newRunCommand() *cobra.Command {
+	c := &runCommand{}
+	cmd := &cobra.Command{
+		Use:   "run [DIR]",
+		Short: "Run a project in this process",
+		Long: `Run the project in DIR until SIGINT or SIGTERM, and print what each processor did.
+Queues and state are kept in the data directory, so the next run goes on from there.
+When a file of the project changes, the run switches to it; if it is invalid, the old
+definition runs on.
+
+With --once, poll each source once, deliver what that brings and exit. The status is
+then 1 if anything became a dead letter or is left undelivered.`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: c.run,
+	}
+	c.project, c.format, c.log = addProjectFlags(cmd), addFormatFlag(cmd), addLogFlags(cmd)
+	cmd.Flags().BoolVar(&c.once, "once", false, "poll each source once, drain the queues and exit")
+	cmd.Flags().StringVar(&c.dataDir, "data-dir", "", "keep queues and state in `PATH` (default DIR/.weir)")
+	cmd.Flags().StringVar(&c.listen, "listen", "", "serve the API on `ADDR`, as a server does")
+	cmd.Flags().StringVar(&c.profile, "cpu-profile", "", "write a Go CPU profile of the run to `FILE`")
+	return cmd
+}
+
+func (c *runCommand) run(cmd *cobra.Command, args []string) error {
+	started, dir := time.Now(), projectDir(args)
+	ctx, restoreSignals := untilSignal(cmd.Context())
+	defer restoreSignals()
+
+	if c.profile != "" {
+		file, err := os.Create(c.profile)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		if err := pprof.StartCPUProfile(file); err != nil {
+			return err
+		}
+		defer pprof.StopCPUProfile()
+	}
+	project, err := c.project.load(cmd, dir)
+	if err != nil {
+		return err
+	}
+	screen := &liveScreen{to: cmd.ErrOrStderr()}
+	log, level, err := c.log.open(screen, wantsColor(screen.to))
+	if err != nil {
+		return err
+	}
+	var listener *node.Listener
+	if c.listen != "" {
+		if listener, err = node.Listen(c.listen, nil); err != nil {
+			return err
+		}
+		defer func() { _ = listener.Close() }() // every call has ended by then
+	}
+	dataDir := cmp.Or(c.dataDir, filepath.Join(dir, ".weir"))
+	n, err := node.OpenLocal(ctx, project.Graph, node.Options{
+		WorkDir: dir, DataDir: dataDir, Definitions: definitions(),
+		SecretParameters: project.Secrets, Log: log, LogLevel: level, Once: c.once,
+	})
+	if err != nil {
+		return err
+	}
+	stopShowing := screen.show(func() string { return processorTable(n.Control.LocalStatus(), true) })
+	stopReloading := func() {}
+	if !c.once {
+		stopReloading = c.reloadOnChange(ctx, dir, project, n, screen)
+	}
+	err = c.runNode(ctx, n, listener, dataDir, screen)
+	stopReloading()
+	stopShowing()
+	summary := newRunSummary(n.Control.LocalStatus(), time.Since(started))
+	summary.hints = hints{"--data-dir", dataDir}
+	if err := errors.Join(err, n.Close()); err != nil {
+		return err
+	}
+	if err := summary.print(cmd.OutOrStdout(), c.format); err != nil {
+		return err
+	}
+	if c.once && (!summary.Complete || ctx.Err() != nil) {
+		return errReported
+	}
+	return nil
+}
