@@ -105,6 +105,11 @@ tasks:
     deps: [build]
     cmd: go run ./cmd/weir-bench --weir bin/weir{{exeExt}} {{.CLI_ARGS}}
 
+  bench:components:
+    desc: Time each format and processor, beside Bento (task bench:components -- --bento PATH [NAME...])
+    deps: [build]
+    cmd: go run ./cmd/weir-bench components --weir bin/weir{{exeExt}} {{.CLI_ARGS}}
+
   ci:
     desc: Run all that CI runs
     cmd: .ci/run

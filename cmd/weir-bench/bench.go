@@ -29,6 +29,10 @@ type trial struct {
 	port string
 }
 
+func (f *fixture) newTrial(p program) *trial {
+	return &trial{fixture: f, program: p, dir: filepath.Join(f.root, "run")}
+}
+
 func (t *trial) out() string { return filepath.Join(t.dir, "out") }
 
 // run goes on after a workload that fails, and then leaves its files to be looked at.
@@ -37,11 +41,7 @@ func (b *bench) run(ctx context.Context) (results []result, err error) {
 	if err != nil {
 		return nil, err
 	}
-	parent := cmp.Or(b.dir, os.TempDir())
-	if err := os.MkdirAll(parent, 0o755); err != nil {
-		return nil, err
-	}
-	scratch, err := os.MkdirTemp(parent, "weir-bench-")
+	scratch, err := b.makeScratch()
 	if err != nil {
 		return nil, err
 	}
@@ -63,10 +63,25 @@ func (b *bench) run(ctx context.Context) (results []result, err error) {
 		}
 		results = append(results, r)
 	}
-	if len(failures) > 0 {
-		return results, fmt.Errorf("%w\nThe files are kept in %s", errors.Join(failures...), scratch)
+	return results, removeUnlessFailed(scratch, failures)
+}
+
+func (b *bench) makeScratch() (string, error) {
+	parent, err := filepath.Abs(cmp.Or(b.dir, os.TempDir()))
+	if err != nil {
+		return "", err
 	}
-	return results, os.RemoveAll(scratch)
+	if err := os.MkdirAll(parent, 0o755); err != nil {
+		return "", err
+	}
+	return os.MkdirTemp(parent, "weir-bench-")
+}
+
+func removeUnlessFailed(scratch string, failures []error) error {
+	if len(failures) > 0 {
+		return fmt.Errorf("%w\nThe files are kept in %s", errors.Join(failures...), scratch)
+	}
+	return os.RemoveAll(scratch)
 }
 
 func (b *bench) prepare(dir string) (fixtures []*fixture, err error) {
@@ -94,7 +109,7 @@ func (b *bench) alternate(ctx context.Context, f *fixture, programs map[string]p
 	}
 	for round := range b.runs {
 		for i, e := range entries {
-			s, err := b.try(ctx, &trial{fixture: f, program: programs[e.Program], dir: filepath.Join(f.root, "run")})
+			s, err := b.try(ctx, f.newTrial(programs[e.Program]))
 			if err != nil {
 				return result{}, fmt.Errorf("%s, %s: %w", f.name, e.Program, err)
 			}

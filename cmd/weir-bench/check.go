@@ -125,10 +125,11 @@ func (l *lines) next() bool {
 	return true
 }
 
-// canonical spells the line as RFC 8785 does. The result lasts until the next call.
+// canonical spells a JSON object as RFC 8785 does, and leaves any other line as it is. The
+// result lasts until the next call.
 func (l *lines) canonical() []byte {
-	if l.line == nil {
-		return nil
+	if !bytes.HasPrefix(l.line, []byte("{")) {
+		return l.line
 	}
 	l.value = append(l.value[:0], l.line...)
 	if err := l.value.Canonicalize(); err != nil {

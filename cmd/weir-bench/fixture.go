@@ -60,6 +60,13 @@ func (f *fixture) write(name string, fill func(*bufio.Writer) error) error {
 	})
 }
 
+func (f *fixture) writeText(name, text string) error {
+	return f.write(name, func(w *bufio.Writer) error {
+		_, err := w.WriteString(text)
+		return err
+	})
+}
+
 func writeSynced(path string, fill func(*os.File) error) error {
 	file, err := os.Create(path)
 	if err != nil {

@@ -52,7 +52,7 @@ func newCommand() *cobra.Command {
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 		RunE:              o.run,
 	}
-	flags := cmd.Flags()
+	flags := cmd.PersistentFlags()
 	flags.StringVar(&o.weir, "weir", "weir", "the `PATH` of weir")
 	flags.StringVar(&o.bento, "bento", "", "the `PATH` of Bento, to compare with")
 	flags.StringVar(&o.dir, "dir", "", "work under `DIR`, which should be on a real disk (default: the temporary directory)")
@@ -61,12 +61,12 @@ func newCommand() *cobra.Command {
 	flags.Float64Var(&o.scale, "scale", 1, "multiply each workload's size; the targets are set for 1")
 	flags.IntVar(&o.runs, "runs", 3, "how often each program runs each workload")
 	flags.DurationVar(&o.timeout, "timeout", 10*time.Minute, "the limit for one run")
-	flags.BoolVar(&o.generateOnly, "generate", false, "only write the flows, inputs and expected outputs into --dir, and keep them")
-	cmd.AddCommand(newCopyLoopCommand())
+	cmd.Flags().BoolVar(&o.generateOnly, "generate", false, "only write the flows, inputs and expected outputs into --dir, and keep them")
+	cmd.AddCommand(newComponentsCommand(o), newCopyLoopCommand())
 	return cmd
 }
 
-func (o *options) run(cmd *cobra.Command, names []string) error {
+func (o *options) check() error {
 	switch {
 	case o.format != "markdown" && o.format != "json":
 		return errors.New("--format takes markdown or json")
@@ -74,6 +74,13 @@ func (o *options) run(cmd *cobra.Command, names []string) error {
 		return errors.New("--scale and --runs must be above zero")
 	case o.generateOnly && o.dir == "":
 		return errors.New("--generate needs --dir")
+	}
+	return nil
+}
+
+func (o *options) run(cmd *cobra.Command, names []string) error {
+	if err := o.check(); err != nil {
+		return err
 	}
 	b := &bench{options: o, workloads: workloadsNamed(names), progress: cmd.ErrOrStderr()}
 	if o.generateOnly {

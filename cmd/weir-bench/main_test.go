@@ -41,6 +41,9 @@ func TestWithWeir(t *testing.T) {
 
 	t.Run("right output passes", func(t *testing.T) { testEveryWorkload(t, weir) })
 	t.Run("wrong output fails", func(t *testing.T) { testSpoiledFlows(t, weir) })
+	t.Run("every case passes", func(t *testing.T) { testEveryCase(t, weir) })
+	t.Run("a spoiled case fails", func(t *testing.T) { testSpoiledCases(t, weir) })
+	t.Run("the cases are reported", func(t *testing.T) { testComponentsCommand(t, weir) })
 }
 
 func testEveryWorkload(t *testing.T, weir string) {

@@ -61,7 +61,7 @@ type report struct {
 	Seed       uint64   `json:"seed"`
 	Scale      float64  `json:"scale"`
 	Runs       int      `json:"runs"`
-	Results    []result `json:"results"`
+	Results    []result `json:"results,omitempty"`
 }
 
 func newReport(o *options, results []result) report {
@@ -91,9 +91,7 @@ func (r report) caveats() (text string) {
 
 func (r report) print(w io.Writer, format string) error {
 	if format == "json" {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(r)
+		return printJSON(w, r)
 	}
 	figures, targets := table.NewWriter(), table.NewWriter()
 	figures.AppendHeader(table.Row{"Workload", "Size", "Program", "Wall time", "CPU time", "Peak memory", "Rate", "Other"})
@@ -110,10 +108,20 @@ func (r report) print(w io.Writer, format string) error {
 			targets.AppendRow(append(table.Row{result.Workload}, v.cells()...))
 		}
 	}
-	_, err := fmt.Fprintf(w, "Medians of %s, and their highest memory, at scale %g with seed %d, on %s with %s of %s, on %s.%s\n\n%s\n\n%s\n",
-		english.Plural(r.Runs, "alternating run", ""), r.Scale, r.Seed, r.Platform, english.Plural(r.Cores, "core", ""),
-		r.Processor, r.FileSystem, r.caveats(), figures.RenderMarkdown(), targets.RenderMarkdown())
+	_, err := fmt.Fprintf(w, "%s\n\n%s\n\n%s\n", r.conditions(), figures.RenderMarkdown(), targets.RenderMarkdown())
 	return err
+}
+
+func (r report) conditions() string {
+	return fmt.Sprintf("Medians of %s, and their highest memory, at scale %g with seed %d, on %s with %s of %s, on %s.%s",
+		english.Plural(r.Runs, "alternating run", ""), r.Scale, r.Seed, r.Platform, english.Plural(r.Cores, "core", ""),
+		r.Processor, r.FileSystem, r.caveats())
+}
+
+func printJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
 }
 
 func (s sample) cell(m metric) string {
