@@ -19,6 +19,9 @@ type column struct {
 	scale int
 	// lossy says that some cell would come back as another value, and not merely with other zeros.
 	lossy bool
+	// word quotes its first text that is no plain number.
+	word           string
+	hasLongDecimal bool
 }
 
 func newColumn(field value.Field, position int) *column {
@@ -35,6 +38,10 @@ func (c *column) note(cell record.Cell) {
 	if cell.Type == value.TypeDecimal {
 		_, places, _ := bytes.Cut(cell.Text, []byte("."))
 		c.scale = min(c.scale, len(places))
+		c.hasLongDecimal = c.hasLongDecimal || len(cell.Text) > exactDigits+len(".")
+	}
+	if cell.Type == value.TypeString && c.word == "" && !isPlainNumber(cell.Text) {
+		c.word = value.Excerpt(string(cell.Text))
 	}
 }
 

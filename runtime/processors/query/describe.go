@@ -1,7 +1,9 @@
 package query
 
 import (
+	"cmp"
 	"context"
+	"database/sql/driver"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,11 +25,11 @@ type result struct {
 var missingColumn = lazyPattern(`^no such column: (?:"(.*)" - should this .*|(?:\w+\.)?(.*))$`)
 
 // describe compiles a statement. A field that it reads and no record has becomes a column of NULLs, if mayLack agrees.
-func (t *table) describe(s *statement, mayLack func(name string) bool) ([]result, error) {
+func (t *table) describe(s *statement, arguments []driver.NamedValue, mayLack func(name string) bool) ([]result, error) {
 	for {
 		results, err := t.resultsOf(s.text)
 		if err == nil {
-			return results, t.check(s, results)
+			return results, cmp.Or(checkNames(results), t.checkOperands(s, arguments))
 		}
 		match := missingColumn().FindStringSubmatch(err.Error())
 		if match == nil {
@@ -64,18 +66,13 @@ func (t *table) resultsOf(text string) (results []result, err error) {
 	return results, err
 }
 
-func (t *table) check(s *statement, results []result) error {
+func checkNames(results []result) error {
 	seen := map[string]bool{}
 	for _, r := range results {
 		if seen[r.name] && r.name != filler {
 			return fmt.Errorf("two columns are called %q; name one with AS", r.name)
 		}
 		seen[r.name] = true
-	}
-	for _, name := range s.numeric {
-		if c := t.byName[name]; c != nil && (c.holdsOnly(value.TypeString) || c.types == 0 && c.Type == value.TypeString) {
-			return fmt.Errorf("%s is text, and is compared with a number; declare its type in the reader's fields, or write CAST(%s AS REAL)", c.Name, quote(c.Name))
-		}
 	}
 	return nil
 }
@@ -111,7 +108,7 @@ func (c *config) outputFields(text string, in value.Schema) (out value.Schema, e
 		if err := t.create(); err != nil {
 			return err
 		}
-		results, err := t.describe(s, func(string) bool { return !in.Closed })
+		results, err := t.describe(s, nil, func(string) bool { return !in.Closed })
 		out.Closed = true
 		for _, r := range results {
 			switch declared := rows.TypeOf(c.Fields, r.name); {

@@ -67,6 +67,29 @@ func TestWhatWouldBeWrongFailsTheFlowFile(t *testing.T) {
 	}
 }
 
+func TestTextIsNeverSilentlyTakenForANumber(t *testing.T) {
+	const rows = `{"text":"9","odd":"1,234.5","n":3,"ok":true,"price":0.10}` + "\n" + `{"text":"100","odd":"2","n":7,"ok":false,"price":0.20}` + "\n"
+	for rest, want := range map[string]string{
+		`n FROM flowfile WHERE text > :Number`:                             "text is text, and is compared with a number",
+		`n FROM flowfile f WHERE f.n < f.text`:                             "text is text, and is compared with a number",
+		`n FROM flowfile WHERE n >= :word`:                                 ":word is text, and is compared with n",
+		`n FROM flowfile WHERE n IN ('3')`:                                 "leave out the quotes",
+		`n FROM flowfile WHERE ok = 'true'`:                                "leave out the quotes",
+		`avg(odd) AS a FROM flowfile`:                                      `odd is added up, and holds the text "1,234.5"`,
+		`sum(text) AS a FROM flowfile`:                                     `{"a":109}`,
+		`n FROM flowfile WHERE n > :Number`:                                `{"n":7}`,
+		`n FROM flowfile WHERE text = :word`:                               `{"n":3}`,
+		`n FROM flowfile WHERE n < text + 0 AND ok`:                        `{"n":3}`,
+		`n FROM flowfile WHERE text = n || ''`:                             ``,
+		`sum(price) AS a, sum(price * n) AS b, 1 / 3.0 AS c FROM flowfile`: `{"a":0.3,"b":1.7,"c":0.3333333333333333}`,
+	} {
+		result := query("SELECT "+rest, `parameters = { Number = "5", word = "'9'" }`).Run(t, flowrun.Texts(rows)...)
+		got := result.Text("q") + result.Errors()
+		assert.Contains(t, got, want, rest)
+		assert.Equal(t, want == "", got == "", rest)
+	}
+}
+
 func TestAQueryCanOnlyReadItsRecords(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "other.db")
 	for sql, words := range map[string]string{

@@ -6,7 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"reflect"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/weir/weir/lang/value"
@@ -17,11 +20,11 @@ import (
 // run gives emit each row of a query's result, which is valid for that call. The result is stored
 // first, since the driver can interrupt a statement that it executes, but not the search for a next row.
 func (t *table) run(s *statement, arguments []driver.NamedValue, emit func(row *value.Object) error) error {
-	results, err := t.describe(s, func(name string) bool { return t.mayLack(s, name) })
+	results, err := t.describe(s, arguments, func(name string) bool { return t.mayLack(s, name) })
 	if err != nil {
 		return err
 	}
-	reader := &resultReader{table: t, results: results, compound: s.compound}
+	reader := &resultReader{table: t, results: results, compound: s.compound, rounds: t.hasOnlyShortDecimals()}
 	text, names := s.text, make([]string, len(results))
 	for i := range names {
 		names[i] = fmt.Sprint("c", i)
@@ -50,6 +53,8 @@ type resultReader struct {
 	results []result
 	// knowsRow says that each result has the rowid of the record that it came from.
 	compound, knowsRow bool
+	// rounds says that a computed fraction comes from decimals, and not from floats.
+	rounds bool
 	// exact is that record, if exactTable has it.
 	exact *record.Record
 }
@@ -107,6 +112,9 @@ var errLossy = errors.New("it mixes types, or has numbers with more digits than 
 	"SELECT ... FROM flowfile keeps; select it there, or CAST it to accept the loss")
 
 func (r *resultReader) valueOf(from *column, v driver.Value) (any, error) {
+	if f, isFloat := v.(float64); isFloat && from == nil && r.rounds {
+		return withoutStrayDigits(f), nil
+	}
 	if from == nil || v == nil {
 		return computed(v), nil
 	}
@@ -134,4 +142,25 @@ func computed(v driver.Value) any {
 		return int(n)
 	}
 	return v
+}
+
+// exactDigits is how many digits of any decimal a float keeps.
+const exactDigits = 15
+
+func (t *table) hasOnlyShortDecimals() bool {
+	return slices.ContainsFunc(t.columns, func(c *column) bool { return c.holds(value.TypeDecimal) }) &&
+		!slices.ContainsFunc(t.columns, func(c *column) bool { return c.holds(value.TypeFloat) || c.hasLongDecimal })
+}
+
+// withoutStrayDigits turns 0.30000000000000004 into 0.3. It leaves alone what is not that close
+// to a shorter number, and what is so large that its last digits may be cents.
+func withoutStrayDigits(f float64) float64 {
+	rounded := func(digits int) float64 {
+		r, _ := strconv.ParseFloat(strconv.FormatFloat(f, 'e', digits-1, 64), 64)
+		return r
+	}
+	if short := rounded(exactDigits - 2); math.Abs(f) < 1e11 && short == rounded(exactDigits) {
+		return short
+	}
+	return f
 }

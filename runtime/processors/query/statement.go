@@ -22,11 +22,12 @@ var tokens = lazyPattern(`(?s)--[^\n]*|/\*.*?(?:\*/|$)|'(?:[^']|'')*'|"(?:[^"]|"
 type statement struct {
 	text string
 	// withRow also selects the row that each result came from. It is empty where that would change the result.
-	withRow    string
-	compound   bool
-	parameters []string
-	// numeric lists the names that are compared with a number, and quoted those that stand in quotes.
-	numeric, quoted []string
+	withRow     string
+	compound    bool
+	parameters  []string
+	comparisons []comparison
+	// summed lists the names that are added up, and quoted those that stand in quotes.
+	summed, quoted []string
 }
 
 // words is a statement's tokens, folded.
@@ -53,7 +54,7 @@ func parse(text string) (*statement, error) {
 	if !slices.Contains([]string{"select", "with", "values"}, w.at(0)) || slices.Contains(w, ";") || strings.ContainsRune(text, 0) {
 		return nil, errors.New("a query is one SELECT statement")
 	}
-	s := &statement{text: text[:places[len(w)-1][1]], numeric: w.comparedWithNumbers()}
+	s := &statement{text: text[:places[len(w)-1][1]], comparisons: w.comparisons(), summed: w.summed()}
 	depth, from, merges, table := 0, 0, false, ""
 	for i, word := range w {
 		switch {
@@ -93,37 +94,6 @@ func (w words) nameOfTable(i int) string {
 	default:
 		return next
 	}
-}
-
-// comparedWithNumbers finds name > 1, 1 < name, name BETWEEN 1 and name IN (1. To SQLite
-// any text is above any number, so that '9' > 70. A name that is also an alias is left out.
-func (w words) comparedWithNumbers() (names []string) {
-	isNumber := func(word string) bool { return strings.IndexAny(strings.TrimPrefix(word, "."), "0123456789") == 0 }
-	compares := func(word string) bool { return strings.Trim(word, "<>=!") == "" && word != "<<" && word != ">>" }
-	computes := func(word string) bool { return strings.ContainsAny(word[:1], "+-*/%|&") }
-	for i, word := range w {
-		before, next := i-1, i+1
-		if w.at(before) == "." {
-			before -= 2
-		}
-		if w.at(next) == "not" {
-			next++
-		}
-		tested := compares(w.at(next)) || w.at(next) == "between" || w.at(next) == "in"
-		for next++; w.at(next) == "(" || w.at(next) == "-"; {
-			next++
-		}
-		if tested && isNumber(w.at(next)) && !computes(w.at(before)) && w.at(next+1) != "|" ||
-			compares(w.at(before)) && isNumber(w.at(before-1)) && !computes(w.at(i+1)) && w.at(i+1) != "(" && w.at(i+1) != "." {
-			names = append(names, unquote(word))
-		}
-	}
-	for i, word := range w {
-		if w.at(i-1) == "as" {
-			names = slices.DeleteFunc(names, func(name string) bool { return name == unquote(word) })
-		}
-	}
-	return names
 }
 
 // fold makes names equal that SQLite takes for the same.
