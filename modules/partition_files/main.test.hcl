@@ -15,7 +15,7 @@ test "each_record_goes_to_its_partition" {
   }
 
   expect "write" {
-    attributes = [{ "record.count" = 2 }, { "record.count" = 1 }, { "record.count" = 1 }]
+    attributes = [{ "partition.records" = 2 }, { "partition.records" = 1 }, { "partition.records" = 1 }]
     properties = [
       { path = "lake/site=north/day=2027-01-31/data.jsonl" },
       { path = "lake/site=..%2Fa%2Fb/day=2027-02-01/data.jsonl" },

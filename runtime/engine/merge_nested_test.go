@@ -65,3 +65,11 @@ func TestUnpackedFilesArePackedUnderTheirNames(t *testing.T) {
 	}
 	require.Equal(t, files, got)
 }
+
+func TestPartitionsOfPiecesComeBackTogether(t *testing.T) {
+	const merge = "merge_record\ndefragment = true"
+	r := newRig(t)
+	r.feed("k,n\na,1\nb,2\na,3\nb,4\n")
+	r.once(chain("split_record\nreader = \"csv\"\nrecords = 3", "partition_record\nby = { k = \"record.k\" }", merge, merge, "convert_record\nwriter = \"csv\""))
+	require.Equal(t, []string{"k,n\na,1\na,3\nb,2\nb,4\n"}, r.texts("out"))
+}

@@ -5,9 +5,11 @@ import (
 	"github.com/weir/weir/lang/graph"
 	"github.com/weir/weir/lang/schema"
 	"github.com/weir/weir/runtime/component"
+	"github.com/weir/weir/runtime/processors/internal/fragment"
 )
 
-const attrCount = "record.count"
+// The name is not record.count, which a later filter or merge would make untrue.
+const attrCount = "partition.records"
 
 // Definition declares partition_record.
 func Definition() component.Definition {
@@ -20,10 +22,10 @@ func Definition() component.Definition {
 			"Nil is a value of its own, and leaves the attribute unset. Records keep their order within a partition. " +
 			"The first 256 partitions leave in the order of their first records, and any others in no particular order. " +
 			"Memory grows neither with the number of records nor with that of partitions.",
-		Attributes: []schema.Attribute{{Name: attrCount, Doc: "The number of records in the partition."}},
+		Attributes: append([]schema.Attribute{{Name: attrCount, Doc: "The number of records in the partition."}}, fragment.Attributes...),
 		Relationships: []schema.Relationship{
 			{Name: schema.Success, Doc: "The partitions."},
-			{Name: schema.Original, Doc: "The FlowFile that was partitioned."},
+			{Name: schema.Original, Doc: "The FlowFile that was partitioned, after its partitions."},
 			{Name: schema.Failure, Doc: "Each record that could not be read, or for which `by` could not be evaluated."},
 		},
 		Example: `flow "sales" {
@@ -67,7 +69,8 @@ func (c *partitioner) Validate(schema.Surroundings) []schema.Problem {
 }
 
 func (c *partitioner) Process(s component.StepSession, f *component.FlowFile) error {
-	p := &pass{partitioner: c, session: s, attrs: f.Attrs}
+	pieces := fragment.New(s, f)
+	p := &pass{partitioner: c, session: s, pieces: &pieces}
 	var key []byte
 	for batch, err := range s.Records(f) {
 		if err != nil {
@@ -83,6 +86,8 @@ func (c *partitioner) Process(s component.StepSession, f *component.FlowFile) er
 			}
 		}
 	}
-	s.Send(schema.Original, f.Attrs)
-	return p.finish()
+	if err := p.finish(); err != nil {
+		return err
+	}
+	return pieces.Finish(f)
 }

@@ -2,6 +2,7 @@ package partition_test
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"strconv"
 	"strings"
@@ -32,7 +33,7 @@ func TestEachKeyGetsItsRecordsInOrder(t *testing.T) {
 		got := map[string]string{}
 		for _, f := range byKey(`k = "record.k"`).Run(t, flowrun.Texts(input.String())...).Files["success"] {
 			require.Empty(t, got[f.Attrs["k"]], "a key has two FlowFiles")
-			require.Equal(t, strconv.Itoa(strings.Count(f.Text, "\n")), f.Attrs["record.count"])
+			require.Equal(t, strconv.Itoa(strings.Count(f.Text, "\n")), f.Attrs["partition.records"])
 			got[f.Attrs["k"]] = f.Text
 		}
 		require.Equal(t, want, got)
@@ -47,7 +48,7 @@ func TestValuesAreToldApart(t *testing.T) {
 `})
 	var attrs []map[string]string
 	for _, f := range result.Files["success"] {
-		delete(f.Attrs, "record.count")
+		maps.DeleteFunc(f.Attrs, func(name, _ string) bool { return strings.Contains(name, ".") })
 		attrs = append(attrs, f.Attrs)
 	}
 	assert.Equal(t, []map[string]string{{"a": "X", "b": "Y"}, {"a": "", "b": "XY"}, {"b": "XY"}}, attrs)

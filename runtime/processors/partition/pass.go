@@ -9,8 +9,8 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/weir/weir/lang/schema"
 	"github.com/weir/weir/runtime/component"
+	"github.com/weir/weir/runtime/processors/internal/fragment"
 	"github.com/weir/weir/runtime/record"
 )
 
@@ -25,7 +25,7 @@ const (
 type pass struct {
 	*partitioner
 	session component.StepSession
-	attrs   component.Attrs
+	pieces  *fragment.Pieces
 	level   uint64
 
 	open    map[string]*partition
@@ -86,15 +86,15 @@ func (p *pass) finish() error {
 		if err != nil {
 			return err
 		}
-		attrs := p.withKey(p.attrs.With(attrCount, strconv.Itoa(done.count)), done.key)
-		if err := p.session.Fork(schema.Success, attrs, content); err != nil {
+		attrs := p.withKey(p.pieces.Shared.With(attrCount, strconv.Itoa(done.count)), done.key)
+		if err := p.pieces.Add(attrs, content); err != nil {
 			return err
 		}
 	}
 	p.open, p.inOrder = nil, nil
 	for at, spilled := range &p.spools {
 		if p.spools[at] = nil; spilled != nil {
-			next := &pass{partitioner: p.partitioner, session: p.session, attrs: p.attrs, level: p.level + 1}
+			next := &pass{partitioner: p.partitioner, session: p.session, pieces: p.pieces, level: p.level + 1}
 			if err := next.replay(spilled); err != nil {
 				return err
 			}

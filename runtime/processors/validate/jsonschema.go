@@ -4,10 +4,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math/big"
 	"net/url"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
@@ -58,10 +61,31 @@ func compileSchema(text string) (func(*value.Object) error, error) {
 			err = resolved.Validate(instance)
 		}
 		if err != nil {
-			return errors.New(strings.TrimPrefix(way.ReplaceAllString(err.Error(), "$1: "), "root: "))
+			return errors.New(withPlainNumbers(strings.TrimPrefix(way.ReplaceAllString(err.Error(), "$1: "), "root: ")))
 		}
 		return nil
 	}, nil
+}
+
+var boundFault = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^((?:\S+: )?\w+: )(-?\d+/\d+)( is [a-z ]+ )(-?\d+\.\d+)$`)
+})
+
+// withPlainNumbers rewords the library's "-25/2 is less than 0.000000".
+func withPlainNumbers(message string) string {
+	parts := boundFault().FindStringSubmatch(message)
+	if parts == nil {
+		return message
+	}
+	for _, i := range []int{2, 4} {
+		n, _ := new(big.Rat).SetString(parts[i]) // the pattern takes only numbers
+		if f, _ := n.Float64(); n.IsInt() {
+			parts[i] = n.RatString()
+		} else {
+			parts[i] = strconv.FormatFloat(f, 'f', -1, 64)
+		}
+	}
+	return strings.Join(parts[1:], "")
 }
 
 // checkKeywords refuses what the library would answer wrongly.

@@ -42,6 +42,11 @@ func TestSchema(t *testing.T) {
 	assert.Regexp(t, `"validation_error":"/\$defs/place/properties/city: minLength: .*\n.*"validation_error":"required: missing properties`, result.Text("invalid"))
 }
 
+func TestABrokenBoundIsToldInPlainNumbers(t *testing.T) {
+	result := check(order).Run(t, flowrun.Texts(`{"id":1,"price":-12.3}`)...)
+	assert.Contains(t, result.Text("invalid"), "minimum: -12.3 is less than 0.1\"")
+}
+
 func TestUnusableSettingsFailValidation(t *testing.T) {
 	for settings, words := range map[string]string{
 		``:             "nothing to check",
