@@ -255,9 +255,9 @@ func TestNewerFormatIsRefusedAndLeftAlone(t *testing.T) {
 		n.fill(1, 1, 100)
 		n.stop()
 		dir := path.Join(dataDir, repository)
-		require.NoError(t, n.disk.Rename(dir+"/weir-format-1", dir+"/weir-format-2"))
+		require.NoError(t, disk.Mark(n.disk, dir, "weir-format-9"))
 		before := n.disk.Sizes(dir)
-		require.ErrorContains(t, n.open(), dir+" has format version 2, and this weir reads version 1")
+		require.ErrorContains(t, n.open(), dir+" has format version 9, and this weir reads up to")
 		require.Equal(t, before, n.disk.Sizes(dir))
 	}
 }

@@ -22,7 +22,8 @@ const formatPrefix = "weir-format-"
 // ErrInUse is the error of a directory that is locked.
 var ErrInUse = errors.New("in use by another weir process")
 
-// Claim makes a directory if need be, locks it, and checks that its format is version.
+// Claim makes a directory if need be, locks it, and marks it with a format version, so
+// that an older weir refuses it. Each version so far reads the earlier ones as they are.
 func Claim(files vfs.FS, dir string, version int) (io.Closer, error) {
 	lock, err := Lock(files, dir)
 	if err != nil {
@@ -56,10 +57,11 @@ func checkFormat(files vfs.FS, dir string, version int) error {
 	marked := false
 	for _, name := range names {
 		found, isMark := strings.CutPrefix(name, formatPrefix)
-		if isMark && found != strconv.Itoa(version) {
-			return fmt.Errorf("%s has format version %s, and this weir reads version %d; use a newer weir", dir, found, version)
+		number, err := strconv.Atoi(found)
+		if isMark && (err != nil || number > version) {
+			return fmt.Errorf("%s has format version %s, and this weir reads up to %d; use a newer weir", dir, found, version)
 		}
-		marked = marked || isMark
+		marked = marked || isMark && number == version
 	}
 	if marked {
 		return nil

@@ -22,7 +22,7 @@ import (
 )
 
 const (
-	formatVersion = 1
+	formatVersion = 2 // which added lanes, holds and revisions
 	pebbleFormat  = pebble.FormatColumnarBlocks
 	// Most pages are deleted before a memtable of this size is flushed, and never reach a table.
 	memTableBytes = 8 << 20

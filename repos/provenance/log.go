@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	formatVersion   = 1
+	formatVersion   = 2 // which added types of event
 	maxSegmentBytes = 8 << 20
 	// Whole segments are deleted, so a limit is cut into at least this many.
 	segmentsPerLimit = 8
