@@ -106,10 +106,10 @@ processor "merge_content" "all" {
 	var received []uint64
 	var last uint64
 	for _, e := range r.events() {
-		if e.Type == provenance.Receive {
+		switch e.Type {
+		case provenance.Receive:
 			received = append(received, e.FlowFile)
-		}
-		if e.Type == provenance.Join {
+		case provenance.Join:
 			parents[e.FlowFile], last = append(parents[e.FlowFile], e.Parent), e.FlowFile
 		}
 	}
