@@ -13,7 +13,7 @@ type watched struct {
 
 func (w *watched) Read(p []byte) (int, error) {
 	n, err := w.from.Read(p)
-	if err != io.EOF { //nolint:errorlint // a failure that wraps EOF is not the end
+	if err != io.EOF {
 		w.err = err
 	}
 	return n, err

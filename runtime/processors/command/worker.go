@@ -83,8 +83,11 @@ func startWorker(l launcher, log zerolog.Logger) (w *worker, err error) {
 	}
 	w.in, w.out, w.requests, w.answers = in, out, bufio.NewWriter(in), bufio.NewReader(out)
 	go func() {
-		<-waited
-		w.exit = cmd.ProcessState.String()
+		if err := <-waited; cmd.ProcessState == nil {
+			w.exit = err.Error()
+		} else {
+			w.exit = cmd.ProcessState.String()
+		}
 		close(w.ended)
 	}()
 	return w, nil

@@ -69,7 +69,7 @@ func (in *inserter) flush() error {
 
 func (in *inserter) keepExact(r *record.Record) error {
 	if !in.hasExact {
-		if err := in.exec("CREATE TABLE " + exactTable + " (row INTEGER PRIMARY KEY, record)"); err != nil {
+		if err := in.provide(exactTable, "row INTEGER PRIMARY KEY, record"); err != nil {
 			return err
 		}
 		in.hasExact = true

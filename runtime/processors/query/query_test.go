@@ -143,6 +143,21 @@ func TestFlowFilesShareNothing(t *testing.T) {
 	assert.Equal(t, []string{`{"a":1,"A":2}`, "bad\n"}, result.Texts("failure"))
 }
 
+func TestTablesThatAreReusedStartEmpty(t *testing.T) {
+	var files, want []string
+	for i := range 60 {
+		// Layouts repeat, change, lack a column that the query reads, and need their exact digits.
+		field := []string{"a", "a", "a", "b", "b"}[i%5]
+		files = append(files, fmt.Sprintf(`{"n":1.5,%q:%d}`+"\n"+`{"n":%d.50}`, field, i, i))
+		a := strconv.Itoa(i)
+		if field != "a" {
+			a = "null"
+		}
+		want = append(want, fmt.Sprintf(`{"n":1.5,"a":%s}`+"\n"+`{"n":%d.50,"a":null}`+"\n", a, i))
+	}
+	assert.Equal(t, want, query(`SELECT n, a FROM flowfile`).Run(t, flowrun.Texts(files...)...).Texts("q"))
+}
+
 func TestSelectingEverythingChangesNothing(t *testing.T) {
 	cell := rapid.OneOf(
 		rapid.StringMatching(`-?[1-9][0-9]{0,25}(\.[0-9]{1,25})?([eE]-?[0-9]{1,3})?`),

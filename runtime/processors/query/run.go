@@ -24,7 +24,8 @@ func (t *table) run(s *statement, arguments []driver.NamedValue, emit func(row *
 	if err != nil {
 		return err
 	}
-	reader := &resultReader{table: t, results: results, compound: s.compound, rounds: t.hasOnlyShortDecimals()}
+	t.runs++
+	reader := &resultReader{table: t, name: fmt.Sprint(resultTable, t.runs), results: results, compound: s.compound, rounds: t.hasOnlyShortDecimals()}
 	text, names := s.text, make([]string, len(results))
 	for i := range names {
 		names[i] = fmt.Sprint("c", i)
@@ -34,11 +35,11 @@ func (t *table) run(s *statement, arguments []driver.NamedValue, emit func(row *
 			text, names, reader.knowsRow = s.withRow, append(names, "source"), true
 		}
 	}
-	if err := t.exec("DROP TABLE IF EXISTS " + resultTable + "; CREATE TABLE " + resultTable + " (" + strings.Join(names, ",") + ")"); err != nil {
+	if err := t.provide(reader.name, strings.Join(names, ",")); err != nil {
 		return err
 	}
 	err = t.guarded(func() error {
-		_, err := t.ExecContext(t.ctx, "INSERT INTO "+resultTable+" "+text, arguments)
+		_, err := t.ExecContext(t.ctx, "INSERT INTO "+reader.name+" "+text, arguments)
 		return err
 	})
 	if err != nil {
@@ -47,9 +48,10 @@ func (t *table) run(s *statement, arguments []driver.NamedValue, emit func(row *
 	return explain(reader.readAll(emit))
 }
 
-// resultReader turns the rows of resultTable into fields.
+// resultReader turns the rows of a result into fields.
 type resultReader struct {
 	*table
+	name    string
 	results []result
 	// knowsRow says that each result has the rowid of the record that it came from.
 	compound, knowsRow bool
@@ -60,15 +62,15 @@ type resultReader struct {
 }
 
 func (r *resultReader) readAll(emit func(*value.Object) error) error {
-	query := "SELECT * FROM " + resultTable
+	query := "SELECT * FROM " + r.name
 	if r.knowsRow {
-		query = "SELECT *, (SELECT record FROM " + exactTable + " WHERE row = source) FROM " + resultTable
+		query = "SELECT *, (SELECT record FROM " + exactTable + " WHERE row = source) FROM " + r.name
 	}
 	found, err := r.QueryContext(context.Background(), query, nil)
 	if err != nil {
 		return err
 	}
-	defer found.Close()
+	defer func() { _ = found.Close() }() // Next has reported any error
 	var row value.Object
 	for values := make([]driver.Value, len(found.Columns())); r.ctx.Err() == nil; {
 		if err = found.Next(values); errors.Is(err, io.EOF) {

@@ -35,12 +35,20 @@ func newSandbox() *sandbox {
 	return s
 }
 
-func (s *sandbox) Connect(context.Context) (driver.Conn, error) { return s.driver.Open(sandboxName) }
-func (s *sandbox) Driver() driver.Driver                        { return &s.driver }
-func (s *sandbox) Close() error                                 { return s.pool.Close() }
+func (s *sandbox) Connect(context.Context) (driver.Conn, error) {
+	conn, err := s.driver.Open(sandboxName)
+	if err != nil {
+		return nil, err
+	}
+	return &database{connection: conn.(connection), standing: map[string]string{}, wanted: map[string]string{}}, nil
+}
+
+func (s *sandbox) Driver() driver.Driver { return &s.driver }
+func (s *sandbox) Close() error          { return s.pool.Close() }
 
 // connection is the driver's own, since database/sql would cost more for a row than SQLite does.
 type connection interface {
+	driver.Conn
 	driver.ExecerContext
 	driver.QueryerContext
 	driver.ConnPrepareContext
@@ -51,6 +59,35 @@ type connection interface {
 type database struct {
 	connection
 	ctx context.Context
+	// Making a table costs more than a small FlowFile does, so the empty ones stay for the next.
+	// Standing has the columns of those, by name, and wanted has what this use has had to make.
+	standing, wanted map[string]string
+}
+
+// Unwrap is for sqlite.Limit.
+func (db *database) Unwrap() driver.Conn { return db.connection }
+
+// provide makes sure of an empty table. Each is provided once in a use.
+func (db *database) provide(name, columns string) error {
+	if db.standing[name] == columns {
+		return nil
+	}
+	db.wanted[name] = columns
+	return db.remake(name)
+}
+
+func (db *database) remake(name string) error {
+	return db.exec("DROP TABLE IF EXISTS " + name + "; CREATE TABLE " + name + " (" + db.wanted[name] + ")")
+}
+
+// reset ends a use.
+func (db *database) reset() error {
+	err := db.exec("ROLLBACK")
+	for name, columns := range db.wanted {
+		err, db.standing[name] = errors.Join(err, db.remake(name)), columns
+	}
+	clear(db.wanted)
+	return err
 }
 
 // use gives work a database, and takes back all that it did.
@@ -64,11 +101,12 @@ func (s *sandbox) use(ctx context.Context, work func(*database) error) error {
 		return err
 	}
 	_ = conn.Raw(func(raw any) error {
-		db := &database{raw.(connection), ctx}
+		db := raw.(*database)
+		db.ctx = ctx
 		if err = db.exec("BEGIN"); err == nil {
 			err = work(db)
 		}
-		if err != nil || db.exec("ROLLBACK") != nil {
+		if err != nil || db.reset() != nil {
 			return driver.ErrBadConn // which closes it, and so frees whatever it holds
 		}
 		return nil
@@ -93,7 +131,7 @@ func (db *database) guarded(work func() error) error {
 func authorize(action sqlite.AuthorizerActionCode, table, detail, _, _ string) sqlite.AuthorizerReturnCode {
 	switch {
 	case action == sqlite.AuthSelect, action == sqlite.AuthRecursive,
-		action == sqlite.AuthInsert && table == resultTable,
+		action == sqlite.AuthInsert && strings.HasPrefix(table, resultTable),
 		action == sqlite.AuthFunction && detail != "load_extension",
 		action == sqlite.AuthRead && (table == tableName || !isInternal().MatchString(table)):
 		return sqlite.AuthorizerOK

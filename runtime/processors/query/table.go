@@ -12,7 +12,8 @@ import (
 const (
 	tableName = "flowfile"
 	// exactTable holds, by row, the records that their columns alone cannot give back.
-	exactTable  = "weir_exact"
+	exactTable = "weir_exact"
+	// resultTable and a number name the result of each query.
 	resultTable = "weir_result"
 	// filler is the column of a table whose records have no fields.
 	filler = "weir_none"
@@ -23,10 +24,10 @@ const (
 // table is a FlowFile's records in a database.
 type table struct {
 	*database
-	known   value.Schema
-	columns []*column
-	byName  map[string]*column // folded
-	rows    int
+	known      value.Schema
+	columns    []*column
+	byName     map[string]*column // folded
+	rows, runs int
 	// hasExact says that exactTable exists.
 	hasExact bool
 }
@@ -116,5 +117,5 @@ func (t *table) create() error {
 	for i, c := range t.columns {
 		definitions[i] = c.definition()
 	}
-	return t.exec("CREATE TABLE " + tableName + " (" + strings.Join(definitions, ", ") + ")")
+	return t.provide(tableName, strings.Join(definitions, ", "))
 }

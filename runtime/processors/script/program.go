@@ -112,7 +112,7 @@ func withLine(err error) error {
 	failed, ok := errors.AsType[*starlark.EvalError](err)
 	for i := 0; ok && i < len(failed.CallStack); i++ {
 		if at := failed.CallStack.At(i).Pos; at.Filename() == sourceName {
-			if reason, stopped := strings.CutPrefix(failed.Msg, "Starlark computation cancelled: "); stopped { //nolint:misspell // the library's words
+			if reason, stopped := strings.CutPrefix(failed.Msg, "Starlark computation cancelled: "); stopped {
 				err = errors.New(reason)
 			}
 			return fmt.Errorf("line %d: %w", at.Line, err)

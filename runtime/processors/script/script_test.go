@@ -84,7 +84,7 @@ func TestFaultyCodeFailsValidation(t *testing.T) {
 		"def transform(f):\n\n    open('file')": "line 3: undefined: open",
 		"import os":                             "line 1",
 		"load('other.star', 'x')":               "no other files",
-		"def transfrom(f): pass":                "must define",
+		"def change(f): pass":                   "must define",
 		"def transform_record(r): pass":         "needs records",
 		"while True: pass":                      "max_steps",
 	} {

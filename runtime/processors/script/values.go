@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/big"
 	"strconv"
+	"strings"
 	"time"
 
 	starlarktime "go.starlark.net/lib/time"
@@ -58,7 +59,8 @@ func toStarlark(v any) starlark.Value {
 // fromDecimal prefers Starlark's own numbers, since only those compare with its literals.
 func fromDecimal(d value.Decimal) starlark.Value {
 	text := d.String()
-	if whole, ok := new(big.Int).SetString(text, 10); ok {
+	if !strings.ContainsAny(text, ".eE") {
+		whole, _ := new(big.Int).SetString(text, 10) // only digits are left
 		return starlark.MakeBigInt(whole)
 	}
 	f, faithful := value.FaithfulFloat(d)
