@@ -3,6 +3,7 @@ package engine
 import (
 	"github.com/weir/weir/lang/graph"
 	"github.com/weir/weir/lang/schema"
+	"github.com/weir/weir/lang/value"
 	"github.com/weir/weir/runtime/component"
 	"github.com/weir/weir/runtime/record"
 )
@@ -22,6 +23,7 @@ type blueprint struct {
 	*resident
 	*part
 	reader, writer record.Format
+	knownFields    []value.Field
 	// backend is the service that keeps its queue, or nil.
 	backend *part
 
@@ -80,6 +82,7 @@ func (w *workshop) drawOne(p *graph.Processor, id graph.ID, services map[graph.A
 	b.part = w.processor(p, b.resident, services, p.Enabled && !b.stopped && !b.elsewhere)
 	b.backend = services[p.Queue.Backend]
 	b.reader, _ = services[p.Reader].instanceOrNil().(record.Format)
+	b.knownFields = p.Fields.Fields
 	b.writer, _ = services[p.Writer].instanceOrNil().(record.Format)
 	return b
 }

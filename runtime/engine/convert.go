@@ -124,7 +124,7 @@ func (d *document) start() (err error) {
 	if writer := d.frame.stage.writer; writer == nil {
 		err = errNeedsWriter
 	} else {
-		d.encoder, err = writer.NewEncoder(record.Target{Records: d.records, Existing: d.existing})
+		d.encoder, err = writer.NewEncoder(record.Target{Records: d.records, Known: d.frame.stage.knownFields, Existing: d.existing})
 	}
 	if err = cmp.Or(d.outage, err); err == nil {
 		return nil

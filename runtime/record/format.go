@@ -3,6 +3,8 @@ package record
 import (
 	"io"
 	"iter"
+
+	"github.com/weir/weir/lang/value"
 )
 
 // Format turns bytes into records and back. It is safe for concurrent use; its
@@ -40,6 +42,8 @@ type Target struct {
 	// Records yields every record to come. Each use costs a pass over them, so only a
 	// format that must state its columns or types first uses it.
 	Records iter.Seq[*Record]
+	// Known are the fields that the flow declares. They stand in where there is no record to show any.
+	Known []value.Field
 	// Existing reads the document that is being continued from its start, or is nil.
 	Existing io.Reader
 }

@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/weir/weir/lang/value"
 	"github.com/weir/weir/runtime/record"
@@ -28,6 +29,9 @@ func (f *parquetFormat) NewEncoder(target record.Target) (record.Encoder, error)
 	root, derived := f.rules.Schema, (*model.Abilities)(nil)
 	if root == nil {
 		root, derived = model.Derive(f.rules.Retyped(target.Records), abilities), &abilities
+		if len(root.Fields) == 0 { // most readers refuse a file without columns
+			root = model.Declare(slices.Concat(f.rules.Fields, target.Known), abilities)
+		}
 	}
 	described, err := describe(root)
 	if err != nil {

@@ -67,6 +67,13 @@ func Derive(records iter.Seq[*record.Record], abilities Abilities) *Type {
 	return s.recordType(root)
 }
 
+// Declare returns the Record that Derive would if all the fields were nil.
+func Declare(fields []value.Field, abilities Abilities) *Type {
+	s, root := survey{Abilities: abilities}, &column{}
+	s.columnsOf(root, &record.Shape{Fields: fields})
+	return s.recordType(root)
+}
+
 type survey struct {
 	Abilities
 	encoder Encoder
