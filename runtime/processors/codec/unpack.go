@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
@@ -38,7 +39,7 @@ func UnpackDefinition() component.Definition {
 		Summary: "Makes a FlowFile of each file in a zip or tar archive.",
 		Doc: "The first bytes show the format, and a tar archive may be compressed in any way that `compress_content` reads. " +
 			"The entries of a zip archive may be stored, deflated or in bzip2. " +
-			"Directories give nothing, and an archive inside is a file like any other. " +
+			"Directories give nothing, nor do the `._` and `.DS_Store` files that macOS adds. An archive inside is a file like any other. " +
 			"A name that is absolute or leads out of the archive fails all of it. The files have no `mime.type`.",
 		Attributes: append([]schema.Attribute{
 			{Name: component.AttrFilename, Doc: "The file's name."},
@@ -160,11 +161,26 @@ func (u *unpacking) unpack(e entry) error {
 		return err
 	}
 	defer in.Close()
-	if err := content.Copy(u.out, u.allowance.reading(in)); err != nil {
+	data := u.allowance.reading(in)
+	if base := path.Base(name); strings.HasPrefix(base, "._") || base == ".DS_Store" {
+		peeking := bufio.NewReader(data)
+		head, err := peeking.Peek(8)
+		if data = peeking; err != nil && err != io.EOF { //nolint:errorlint // only the bare one is a proper end
+			return err
+		} else if isMacMetadata(string(head)) {
+			return nil
+		}
+	}
+	if err := content.Copy(u.out, data); err != nil {
 		return err
 	}
 	return u.pieces.AddWritten(u.pieces.Shared.With(component.AttrFilename, path.Base(name)).With(attrPath, path.Dir(name)).
 		With(attrSize, strconv.FormatInt(e.size, 10)).With(attrModified, e.modified.UTC().Format(time.RFC3339)), u.out)
+}
+
+// isMacMetadata knows the start of an AppleDouble file, and of the Finder's settings.
+func isMacMetadata(head string) bool {
+	return strings.HasPrefix(head, "\x00\x05\x16\x07") || head == "\x00\x00\x00\x01Bud1"
 }
 
 func hasDrive(name string) bool {

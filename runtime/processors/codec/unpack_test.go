@@ -55,6 +55,13 @@ func eachArchive(t *testing.T, test func(t *testing.T, pack func(...string) stri
 	})
 }
 
+func TestWhatMacOSAddsToAnArchiveIsLeftOut(t *testing.T) {
+	eachArchive(t, func(t *testing.T, pack func(...string) string) {
+		archive := pack("__MACOSX/._a.csv", "\x00\x05\x16\x07\x00\x02\x00\x00Mac OS X", "a.csv", "real", ".DS_Store", "\x00\x00\x00\x01Bud1", "._mine", "kept")
+		require.Equal(t, []string{"real", "kept"}, steptest.New(t, codec.UnpackDefinition(), nil).Pieces(archive))
+	})
+}
+
 func TestUnpack(t *testing.T) {
 	eachArchive(t, func(t *testing.T, pack func(...string) string) {
 		step := steptest.New(t, codec.UnpackDefinition(), with{"pattern": `\.csv$`})
