@@ -73,3 +73,39 @@ func TestPartitionsOfPiecesComeBackTogether(t *testing.T) {
 	r.once(chain("split_record\nreader = \"csv\"\nrecords = 3", "partition_record\nby = { k = \"record.k\" }", merge, merge, "convert_record\nwriter = \"csv\""))
 	require.Equal(t, []string{"k,n\na,1\na,3\nb,2\nb,4\n"}, r.texts("out"))
 }
+
+func TestAnOriginalWaitsForItsPiecesEvenIfThereAreNone(t *testing.T) {
+	r := newRig(t)
+	r.feed("n\n")
+	r.feed("n\n1\n2\n")
+	r.once(`processor "feed" "in" {}
+processor "split_record" "cut" {
+  from   = [in.success]
+  reader = "csv"
+}
+processor "notify" "done" {
+  from = [cut.success]
+  key  = "attr['fragment.identifier']"
+  drop = ["success"]
+}
+processor "wait" "p" {
+  from    = [cut.original]
+  key     = "flowfile.id"
+  signals = "number(attr['split.count'])"
+  drop    = ["expired"]
+}
+` + sinkOf("out", "p.success"))
+	require.ElementsMatch(t, []string{"0", "2"}, r.attribute("out", "split.count"))
+}
+
+func TestFilesThatCannotBeJoinedEndToEndFail(t *testing.T) {
+	for _, format := range []string{"parquet", "avro", "xlsx"} {
+		r := newRig(t)
+		r.feed("n\n1\n")
+		r.feed("n\n2\n")
+		r.once(chain(fmt.Sprintf("convert_record\nreader = \"csv\"\nwriter = %q", format), "merge_content") + sinkOf("failed", "p1.failure"))
+		require.Empty(t, r.texts("out"))
+		require.Len(t, r.texts("failed"), 2)
+		require.Contains(t, r.attribute("failed", "error.message")[0], "merge_record")
+	}
+}

@@ -75,8 +75,8 @@ func (c *notify) Work(s component.HolderSession, batch []*component.FlowFile) er
 }
 
 func (c *notify) signalOf(env *expression.Env) (s signal, err error) {
-	if s.Count, err = evalCount("signals", c.Signals, env, false); err == nil && c.Total != nil {
-		s.Total, err = evalCount("total", c.Total, env, true)
+	if s.Count, err = evalCount("signals", c.Signals, env, 1, false); err == nil && c.Total != nil {
+		s.Total, err = evalCount("total", c.Total, env, 1, true)
 	}
 	if err != nil || len(c.Attributes) == 0 {
 		return s, err

@@ -76,8 +76,8 @@ func (m *meeting) keyOf(in component.Input, f *component.FlowFile) (string, erro
 	return component.Key("signal:" + m.Channel + ":" + key), err
 }
 
-// evalCount takes a whole number or its text, and gives 0 for nil if that is allowed.
-func evalCount(property string, e *expression.Expr, env *expression.Env, allowsNil bool) (int64, error) {
+// evalCount takes a whole number or its text, from least on, and gives 0 for nil if that is allowed.
+func evalCount(property string, e *expression.Expr, env *expression.Env, least int64, allowsNil bool) (int64, error) {
 	result, err := e.Eval(env)
 	if err != nil {
 		return 0, fmt.Errorf("%s: %w", property, err)
@@ -86,8 +86,8 @@ func evalCount(property string, e *expression.Expr, env *expression.Env, allowsN
 	}
 	text, _ := value.Text(result)
 	n, err := strconv.ParseInt(text, 10, 64)
-	if err != nil || n < 1 || n > maxSignals {
-		return 0, fmt.Errorf("%s: %q is not a whole number from 1 to 2^40", property, text)
+	if err != nil || n < least || n > maxSignals {
+		return 0, fmt.Errorf("%s: %q is not a whole number from %d to 2^40", property, text, least)
 	}
 	return n, nil
 }
@@ -103,17 +103,16 @@ const signalExample = `flow "batches" {
   }
 
   processor "notify" "delivered" {
-    from  = [pieces.success]
-    key   = "attr['fragment.identifier']"
-    total = "attr['fragment.count']"
-    drop  = ["success"]
+    from = [pieces.success]
+    key  = "attr['fragment.identifier']"
+    drop = ["success"]
   }
 
   processor "wait" "for_all" {
-    from        = [lines.original]
-    key         = "flowfile.id"
-    await_total = true
-    timeout     = "1h"
+    from    = [lines.original]
+    key     = "flowfile.id"
+    signals = "attr['split.count']"
+    timeout = "1h"
   }
 
   processor "put_file" "done" {

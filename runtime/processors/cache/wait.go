@@ -35,7 +35,7 @@ func WaitDefinition() component.Definition {
 
 type wait struct {
 	meeting
-	Signals    *expression.Expr `weir:"signals" doc:"How many signals a FlowFile waits for; 1 by default. Where those with one key differ, the greatest counts."`
+	Signals    *expression.Expr `weir:"signals" doc:"How many signals a FlowFile waits for; 1 by default, and with 0 it passes at once. Where those with one key differ, the greatest counts."`
 	AwaitTotal bool             `weir:"await_total" default:"false" doc:"Whether to wait for as many signals as the total of a notify says, instead."`
 	Consume    bool             `weir:"consume" default:"true" doc:"Whether a FlowFile uses its signals up. If not, they let every FlowFile with the key pass until they are forgotten."`
 	Timeout    time.Duration    `weir:"timeout" default:"10m" doc:"How long a FlowFile waits at most."`
@@ -91,9 +91,11 @@ func (c *wait) hold(s component.HolderSession, batch []*component.FlowFile) []st
 	_, keys := withKeys(s, batch, func(f *component.FlowFile) (_ string, err error) {
 		at := component.Place{Wanted: 1}
 		if at.Key, err = c.keyOf(s, f); err == nil && c.Signals != nil {
-			at.Wanted, err = evalCount("signals", c.Signals, s.Env(f, nil), false)
+			at.Wanted, err = evalCount("signals", c.Signals, s.Env(f, nil), 0, false)
 		}
-		if err == nil {
+		if err == nil && at.Wanted == 0 {
+			s.Send(f, schema.Success, f.Attrs)
+		} else if err == nil {
 			s.Hold(f, at)
 		}
 		return at.Key, err

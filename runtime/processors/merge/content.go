@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/weir/weir/lang/graph"
 	"github.com/weir/weir/lang/schema"
 	"github.com/weir/weir/runtime/component"
+	"github.com/weir/weir/runtime/processors/internal/content"
 )
 
 // ContentDefinition declares merge_content.
@@ -19,7 +21,8 @@ func ContentDefinition() component.Definition {
 		Summary: "Gathers FlowFiles in bins on disk, and joins each bin into one FlowFile or archive.",
 		Doc: binningDoc + "\n\nAn archive gets `.tar` or `.zip` after its filename, and holds up to 100,000 entries. A FlowFile fails if its " +
 			"entry's name is absolute, or has `..` as a step, a backslash or a drive letter. A name that is taken gets a number: " +
-			"`a.txt`, `a-2.txt`. A `writer` writes each FlowFile by itself; for one CSV header or one JSON array, use `merge_record`.",
+			"`a.txt`, `a-2.txt`. A `writer` writes each FlowFile by itself; for one CSV header or one JSON array, use `merge_record`. " +
+			"Without a `separator`, `concat` fails Parquet, Avro, zip and Excel files, which cannot be joined end to end.",
 		Attributes:    mergedAttributes,
 		Relationships: relationships,
 		Example: `flow "bundles" {
@@ -84,10 +87,31 @@ func newContentMerger(c *contentConfig, _ component.Setup) (component.Holder, er
 		return newArchiveMerger(c), nil
 	}
 	separator, copier := []byte(c.Separator), new(copier)
-	return newMerger(c.binning, func(_ component.Input, w component.ContentWriter) (packer, error) {
+	m := newMerger(c.binning, func(_ component.Input, w component.ContentWriter) (packer, error) {
 		_, err := io.WriteString(w, c.Header)
 		return &concatenation{to: w, copier: copier, separator: separator, footer: c.Footer}, err
-	}), nil
+	})
+	if !c.Defragment && c.Separator == "" {
+		m.check = refuseContainer
+	}
+	return m, nil
+}
+
+// containers are the files that make no file of their kind when joined. Of Parquet and zip, readers would see only one part.
+var containers = []struct{ start, name, remedy string }{
+	{"PAR1\x15", "Parquet", "merge_record"},
+	{"Obj\x01", "Avro", "merge_record"},
+	{"PK\x03\x04", "zip or Excel", "unpack_content or merge_record"},
+}
+
+func refuseContainer(_ component.Input, f *component.FlowFile) error {
+	head, _ := content.Head(f, len("PAR1\x15")) // the join reports what cannot be read
+	for _, c := range containers {
+		if bytes.HasPrefix(head, []byte(c.start)) {
+			return fmt.Errorf(`%s files cannot be joined end to end; use %s, or format = "zip"`, c.name, c.remedy)
+		}
+	}
+	return nil
 }
 
 type concatenation struct {

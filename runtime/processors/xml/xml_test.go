@@ -139,7 +139,7 @@ func TestBothReadersTakeOrExplainTheSameTexts(t *testing.T) {
 				"": "no root", "{}": "outside the root", "<a><b/>\n": "line 2: invalid XML: the text is cut short", "<a><b": "cut short",
 				"<a><b></a>": "</a> closes no", "<a/><a/>": "second root", "<a><b>\xe9</b></a>": "convert_encoding",
 				declared("ansi") + body: "not an encoding", strings.Repeat("<a>", 10_001): "10,000 levels",
-				`<!DOCTYPE a [<!ENTITY e SYSTEM "absent.txt">]><a><b>&e;</b></a>`: "own five entities",
+				`<!DOCTYPE a [<!ENTITY e SYSTEM "absent.txt">]><a><b>&e;</b></a>`: "not expanded",
 				"<a><b>" + strings.Repeat("x", 100_000) + "</b></a>":              "max_size", "<a>" + strings.Repeat("x", 400_000): "max_size",
 			} {
 				step.Fails(text, words)

@@ -15,12 +15,16 @@ const (
 	AttrCount      = "fragment.count"
 )
 
+// attrPieces is on the original, whose fragment attributes may be those of an earlier split.
+const attrPieces = "split.count"
+
 // Attributes documents them.
 var Attributes = []schema.Attribute{
 	{Name: AttrIdentifier, Doc: "The id of the FlowFile that was split."},
 	{Name: AttrIndex, Doc: "The piece's position, from 1."},
 	{Name: AttrCount, Doc: "The number of pieces. Only the last piece has it, as a split does not read ahead."},
 	{Name: AttrParent, Doc: "What `defragment` gives back to the whole, such as its own place in an earlier split. Unset if there is nothing."},
+	{Name: attrPieces, Doc: "On the original, the number of pieces, which may be 0."},
 }
 
 // Relationships returns those of a split, given what makes it fail.
@@ -77,6 +81,6 @@ func (p *Pieces) Finish(f *component.FlowFile) error {
 			return err
 		}
 	}
-	p.session.Send(schema.Original, f.Attrs)
+	p.session.Send(schema.Original, f.Attrs.With(attrPieces, strconv.Itoa(p.count)))
 	return nil
 }
