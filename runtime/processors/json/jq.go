@@ -15,6 +15,7 @@ import (
 	"github.com/weir/weir/runtime/component"
 	"github.com/weir/weir/runtime/processors/internal/content"
 	"github.com/weir/weir/runtime/processors/internal/document"
+	"github.com/weir/weir/runtime/processors/internal/runaway"
 )
 
 // JQDefinition declares jq.
@@ -109,7 +110,8 @@ type results struct {
 }
 
 func (r *results) run(v document.Value, attrs map[string]any) error {
-	budget := &budget{Context: context.Background(), jq: r.jq, deadline: time.Now().Add(r.Timeout)}
+	now := time.Now()
+	budget := &budget{Context: context.Background(), jq: r.jq, deadline: now.Add(r.Timeout), memory: runaway.New(now, r.MaxSize, len(v.Raw()))}
 	outputs := r.code.RunWithContext(budget, r.encoder.decode(v, r.shapes), attrs)
 	for {
 		result, more := outputs.Next()
@@ -145,6 +147,7 @@ type budget struct {
 	context.Context
 	jq       *jq
 	deadline time.Time
+	memory   runaway.Watch
 	steps    int
 	err      error
 }
@@ -156,9 +159,14 @@ func (b *budget) Done() <-chan struct{} {
 	switch b.steps++; {
 	case b.steps > b.jq.MaxSteps:
 		b.err = fmt.Errorf("the program ran for more than max_steps, %d", b.jq.MaxSteps)
-	case b.steps%stepsPerClock == 0 && time.Until(b.deadline) < 0:
-		b.err = fmt.Errorf("the program ran for longer than its timeout, %s", schema.FormatDuration(b.jq.Timeout))
-	case b.err == nil:
+	case b.err == nil && b.steps%stepsPerClock == 0:
+		if now := time.Now(); now.After(b.deadline) {
+			b.err = fmt.Errorf("the program ran for longer than its timeout, %s", schema.FormatDuration(b.jq.Timeout))
+		} else {
+			b.err = b.memory.Check(now)
+		}
+	}
+	if b.err == nil {
 		return nil
 	}
 	done := make(chan struct{})

@@ -193,6 +193,12 @@ func TestJQGuards(t *testing.T) {
 	}
 }
 
+func TestJQStopsBeforeItFillsTheMemory(t *testing.T) {
+	for _, program := range []string{`[range(1e9)]`, `def f: 1 + f; f`} {
+		steptest.New(t, json.JQDefinition(), with{"program": program, "max_size": "10kB", "timeout": "10m"}).Fails("{}", "memory grew")
+	}
+}
+
 func TestJQDataCannotAskForGigabytes(t *testing.T) {
 	for _, program := range []string{
 		`"x" * .n`, `.n * "x"`, `.s *= .n`, `.a[.n] = 1`, `.n as $n | .a[$n] |= 1`, `.a[.n] += 1`, `.a[.n] //= 1`, `setpath(["a", .n]; 1)`,

@@ -14,6 +14,7 @@ import (
 	"go.starlark.net/syntax"
 
 	"github.com/weir/weir/lang/schema"
+	"github.com/weir/weir/runtime/processors/internal/runaway"
 )
 
 const (
@@ -59,6 +60,9 @@ type run struct {
 	ctx      context.Context
 	thread   starlark.Thread
 	deadline time.Time
+	memory   runaway.Watch
+	// inputBytes is how much content the code may read.
+	inputBytes int
 }
 
 func (p *program) newRun(ctx context.Context, now func() time.Time) *run {
@@ -77,15 +81,19 @@ func (p *program) newRun(ctx context.Context, now func() time.Time) *run {
 
 func (r *run) begin() {
 	r.thread.Uncancel()
-	r.thread.Steps, r.deadline = 0, time.Now().Add(r.Timeout)
+	now := time.Now()
+	r.thread.Steps, r.deadline, r.memory = 0, now.Add(r.Timeout), runaway.New(now, r.MaxSize, r.inputBytes)
 	r.thread.SetMaxExecutionSteps(min(stepsPerLook, uint64(r.MaxSteps)))
 }
 
 func (r *run) look(thread *starlark.Thread) {
-	switch {
+	now := time.Now()
+	switch exhausted := r.memory.Check(now); {
+	case exhausted != nil:
+		thread.Cancel(exhausted.Error())
 	case thread.Steps >= uint64(r.MaxSteps):
 		thread.Cancel(fmt.Sprintf("it took more than max_steps, which is %d", r.MaxSteps))
-	case r.ctx.Err() != nil || time.Now().After(r.deadline):
+	case r.ctx.Err() != nil || now.After(r.deadline):
 		thread.Cancel("it took longer than its timeout of " + schema.FormatDuration(r.Timeout))
 	default:
 		thread.SetMaxExecutionSteps(min(thread.Steps+stepsPerLook, uint64(r.MaxSteps)))

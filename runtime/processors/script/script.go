@@ -34,7 +34,7 @@ func Definition() component.Definition {
 			"and its groups, or `None`; `re.findall(pattern, text)` and `re.sub(pattern, new, text)` complete it, all in Go's syntax. " +
 			"`parameters` holds that property, `print` writes to the log, and `fail(message)` sends the FlowFile or record to `failure`.\n\n" +
 			"A script cannot reach files, the network or the environment, `load` anything, recurse, or keep state between calls. " +
-			"Its steps and time are limited, but not its memory, and a single built-in call is not interrupted. For code that you do not trust with that, use `python`.",
+			"Its steps, time and [memory](../limits.md#content) are limited, but a single built-in call is not interrupted. For code that you do not trust with that, use `python`.",
 		Relationships: []schema.Relationship{
 			{Name: schema.Success, Doc: "What the function sent to no route."},
 			{Name: schema.Failure, Carries: graph.Bytes, Doc: "Each FlowFile or record on which the function failed, unchanged."},
@@ -126,6 +126,7 @@ func (p *program) Process(s component.StepSession, f *component.FlowFile) error 
 	if p.perRecord {
 		return r.transformRecords(s, f)
 	}
+	r.inputBytes = int(min(f.Size(), int64(p.MaxSize)))
 	seen := &flowFile{file: f, maxSize: int64(p.MaxSize)}
 	result, err := r.call(seen)
 	if err != nil {

@@ -78,6 +78,11 @@ func TestLimitsHoldForEachCall(t *testing.T) {
 	assert.Contains(t, script("seen = []\ndef transform(f):\n    seen.append(1)").Run(t, flowrun.File{}).Errors(), "frozen")
 }
 
+func TestAScriptStopsBeforeItFillsTheMemory(t *testing.T) {
+	const code = "def transform(f):\n    kept = []\n    for _ in range(1000000):\n        kept.append('x' * 2000)\n"
+	assert.Contains(t, script(code, `max_size = "1kB"`, `timeout = "10m"`).Run(t, flowrun.File{}).Errors(), "memory grew")
+}
+
 func TestFaultyCodeFailsValidation(t *testing.T) {
 	for code, words := range map[string]string{
 		"def transform(f):\n    x = = 1":        "line 2: got '='",
