@@ -16,9 +16,11 @@ func byPosition(line func(r row, position int) any) expectation {
 	}
 }
 
+func tick(row) string { return "tick" }
+
 var flowCases = []componentCase{
 	{
-		name: "generate", rows: 200_000, input: noInput, want: each(func(row) string { return "tick" }),
+		name: "generate", rows: 200_000, input: noInput, want: each(tick),
 		weir:  weirFlow{step("generate", `content = "tick\n"`, "count = "+rowCount)},
 		bento: onFiles(bentoJoinLines).from(`generate: {mapping: 'root = "tick"', interval: "", batch_size: 1000, count: ` + rowCount + `}`),
 	},
@@ -46,7 +48,8 @@ var flowCases = []componentCase{
 		bento: onAllLines(mutation(`meta index = batch_index() + 1`), mapping(`root = if @index % 10 != 1 { deleted() }`), bentoJoinLines),
 	},
 	{
-		name: "distribute_load", rows: 100_000, input: textLines, want: where(func(r row) bool { return r.id%2 == 0 }, row.text),
+		// Files are split side by side, so only the number of lines that go each way is certain.
+		name: "distribute_load", rows: 100_000, input: linesOf(each(tick)), want: where(func(r row) bool { return r.id%2 == 0 }, tick),
 		weir: weirFlow{intoLines, step("distribute_load", `weights = { a = 1, b = 1 }`, `drop = ["b"]`).via("a")},
 		// Bento deals out batches, so each line has to be one.
 		bento: onFiles().from(`file: {paths: ["${IN}/*"]}`).to(`broker: {pattern: round_robin, outputs: [{` + bentoToOneFile + `}, {drop: {}}]}`),

@@ -35,6 +35,9 @@ func newComponentsCommand(o *options) *cobra.Command {
 				return errors.New("--write needs --bento and all cases")
 			}
 			b := &bench{options: o, progress: cmd.ErrOrStderr()}
+			if o.generateOnly {
+				return b.generateCases(cases)
+			}
 			timings, err := b.timeCases(cmd.Context(), cases)
 			if len(timings) == 0 {
 				return err
@@ -66,6 +69,24 @@ func (c componentCase) answersTo(name string) bool {
 	return name == c.name || slices.Contains(strings.Fields(c.name), name)
 }
 
+func (c componentCase) dirIn(parent string) string {
+	return filepath.Join(parent, strings.ReplaceAll(c.name, " ", "-"))
+}
+
+func (c componentCase) smallRows(scale float64) int {
+	return max(inputFiles, int(math.Ceil(float64(c.rows)*scale/sizeFactor)))
+}
+
+// generateCases writes each case with its large input, to be profiled.
+func (b *bench) generateCases(cases []componentCase) error {
+	for _, c := range cases {
+		if _, err := c.newFixture(c.dirIn(b.dir), b.seed, c.smallRows(b.scale)*sizeFactor); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // timeCases goes on after a case that fails, and then leaves its files to be looked at.
 func (b *bench) timeCases(ctx context.Context, cases []componentCase) (timings []timing, err error) {
 	programs, err := findPrograms(b.options)
@@ -78,8 +99,7 @@ func (b *bench) timeCases(ctx context.Context, cases []componentCase) (timings [
 	}
 	var failures []error
 	for _, c := range cases {
-		dir := filepath.Join(scratch, strings.ReplaceAll(c.name, " ", "-"))
-		t, err := b.timeCase(ctx, c, dir, programs)
+		t, err := b.timeCase(ctx, c, c.dirIn(scratch), programs)
 		if ctx.Err() != nil {
 			return timings, errors.Join(context.Cause(ctx), os.RemoveAll(scratch))
 		}
@@ -95,7 +115,7 @@ func (b *bench) timeCases(ctx context.Context, cases []componentCase) (timings [
 
 // timeCase has the sizes and the programs take turns, so that a slow spell of the machine hits them all.
 func (b *bench) timeCase(ctx context.Context, c componentCase, dir string, programs map[string]program) (timing, error) {
-	small := max(inputFiles, int(math.Ceil(float64(c.rows)*b.scale/sizeFactor)))
+	small := c.smallRows(b.scale)
 	t := timing{Case: c.name, Rows: small * sizeFactor, Library: c.library, Missing: c.missingProgram()}
 	if t.Missing != "" {
 		return t, nil

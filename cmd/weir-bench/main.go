@@ -61,7 +61,7 @@ func newCommand() *cobra.Command {
 	flags.Float64Var(&o.scale, "scale", 1, "multiply each workload's size; the targets are set for 1")
 	flags.IntVar(&o.runs, "runs", 3, "how often each program runs each workload")
 	flags.DurationVar(&o.timeout, "timeout", 10*time.Minute, "the limit for one run")
-	cmd.Flags().BoolVar(&o.generateOnly, "generate", false, "only write the flows, inputs and expected outputs into --dir, and keep them")
+	flags.BoolVar(&o.generateOnly, "generate", false, "only write the flows, inputs and expected outputs into --dir, and keep them")
 	cmd.AddCommand(newComponentsCommand(o), newCopyLoopCommand())
 	return cmd
 }
