@@ -85,6 +85,9 @@ func (c *replacer) Validate(schema.Surroundings) []schema.Problem {
 	return problems
 }
 
+// smallText is a size up to which streaming costs more than a copy in memory.
+const smallText = 16 << 10
+
 func (c *replacer) Process(s component.StepSession, f *component.FlowFile) error {
 	e, err := c.newEdit(s.Env(f, nil))
 	if err != nil {
@@ -93,23 +96,27 @@ func (c *replacer) Process(s component.StepSession, f *component.FlowFile) error
 	switch {
 	case c.Scope != "text":
 		return content.Rewrite(s, f.Attrs, func(out io.Writer) error { return c.editLines(out, f, &e) })
-	case c.Replacement == nil:
+	case c.Replacement == nil && (f.Size() > smallText || c.Check(f) != nil):
 		return content.Rewrite(s, f.Attrs, func(out io.Writer) error {
 			return content.Copy(out, io.MultiReader(strings.NewReader(e.before), content.Text(f), strings.NewReader(e.after)))
 		})
 	}
 	var text []byte
-	if e.searches() {
+	if e.searches() || !e.replaces {
 		if text, err = c.ReadText(f); err != nil {
 			return err
 		}
 	}
-	subject := newSubject(text)
-	if text, err = e.replace(subject.seenBy(e.pattern)); err != nil {
-		return err
+	if e.replaces {
+		subject := newSubject(text)
+		if text, err = e.replace(subject.seenBy(e.pattern)); err != nil {
+			return err
+		}
+		text = subject.restore(e.pattern, text)
 	}
-	if text = subject.restore(e.pattern, text); e.before != "" || e.after != "" {
-		text = append(append([]byte(e.before), text...), e.after...)
+	if e.before != "" || e.after != "" {
+		whole := make([]byte, 0, len(e.before)+len(text)+len(e.after))
+		text = append(append(append(whole, e.before...), text...), e.after...)
 	}
 	s.Replace(schema.Success, f.Attrs, component.Bytes(text))
 	return nil

@@ -73,15 +73,10 @@ func (e *edit) replace(text []byte) ([]byte, error) {
 		return e.replacement, nil
 	case e.references > 0:
 		// At worst there is a match at every place, and each reference repeats all of it.
-		if (len(text)+1)*(len(e.replacement)+e.references) > room {
-			e.pattern.ReplaceAllFunc(text, func(match []byte) []byte {
-				room -= len(e.replacement) + (e.references-1)*len(match)
-				return nil
-			})
-		}
-		if room >= 0 {
+		if (len(text)+1)*(len(e.replacement)+e.references) <= room {
 			return e.pattern.ReplaceAll(text, e.replacement), nil
 		}
+		return e.expandWithin(text, room)
 	case e.pattern.literal != nil:
 		count := bytes.Count(text, e.pattern.literal)
 		if count == 0 {
@@ -104,4 +99,33 @@ func (e *edit) replace(text []byte) ([]byte, error) {
 		}
 	}
 	return nil, e.limit.ResultTooLarge()
+}
+
+// expandWithin measures the result before it makes it. It searches twice only where the
+// matches are so dense that their places would take more memory than the text.
+func (e *edit) expandWithin(text []byte, room int) ([]byte, error) {
+	spend := func(match []byte) []byte {
+		room -= len(e.replacement) + (e.references-1)*len(match)
+		return nil
+	}
+	most := len(text) / (24 + 16*(e.pattern.NumSubexp()+1)) // a slice, and two ints for each group
+	matches := e.pattern.FindAllSubmatchIndex(text, most)
+	dense := len(matches) == most
+	if dense {
+		e.pattern.ReplaceAllFunc(text, spend)
+	} else {
+		for _, match := range matches {
+			spend(text[match[0]:match[1]])
+		}
+	}
+	if room < 0 {
+		return nil, e.limit.ResultTooLarge()
+	} else if dense {
+		return e.pattern.ReplaceAll(text, e.replacement), nil
+	}
+	result, done := make([]byte, 0, len(text)), 0
+	for _, match := range matches {
+		result, done = e.pattern.Expand(append(result, text[done:match[0]]...), e.replacement, text, match), match[1]
+	}
+	return append(result, text[done:]...), nil
 }

@@ -2,6 +2,7 @@ package text_test
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -53,6 +54,25 @@ func TestValueInAReplacementStaysText(t *testing.T) {
 			require.Equal(r, want, step.One("x", "v", v).Text)
 		}
 	})
+}
+
+// A text near max_size takes another way, on which the result is measured first.
+func TestReplaceNearTheLimit(t *testing.T) {
+	rapid.Check(t, func(r *rapid.T) {
+		source := rapid.SampledFrom([]string{`(a)(b)?`, `(a*)()`, `(^x)|(b$)`, `\b(a)(x)`}).Draw(r, "pattern")
+		in := strings.Join(rapid.SliceOfN(rapid.StringMatching(`[ab ]{0,3}|x{200}`), 0, 9).Draw(r, "parts"), "")
+		step := steptest.New(t, text.ReplaceDefinition(), with{"pattern": source, "replacement": "$2$1", "max_size": fmt.Sprintf("%dB", 26*len(in)/10+3)})
+		require.Equal(r, regexp.MustCompile(source).ReplaceAllString(in, "$2$1"), step.One(in).Text)
+	})
+}
+
+func TestAppendingToAnySize(t *testing.T) {
+	for _, limit := range []string{"10B", "1MB"} {
+		for _, in := range []string{"a short line\r\n", strings.Repeat("a long text\r\n", 9000)} {
+			step := steptest.New(t, text.ReplaceDefinition(), with{"prepend": "<", "append": ">\n", "max_size": limit})
+			require.Equal(t, "<"+in+">\n", step.One(in).Text)
+		}
+	}
 }
 
 func TestReplaceLimits(t *testing.T) {
