@@ -58,7 +58,7 @@ func eachInZip(f *component.FlowFile, maxEntries int, use func(entry) error) err
 	} else if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
 		return fmt.Errorf("the content cannot be read as zip, and may be cut short: %w", err)
 	}
-	in.lifted = true
+	in.ReaderAt, in.lifted = &readAhead{from: io.NewSectionReader(in.ReaderAt, 0, f.Size()), held: make([]byte, 0, content.BufferSize(f.Size()))}, true
 	var inflater io.ReadCloser
 	archive.RegisterDecompressor(zip.Deflate, func(deflated io.Reader) io.ReadCloser {
 		if inflater == nil || inflater.(flate.Resetter).Reset(deflated, nil) != nil {
@@ -100,6 +100,25 @@ func (r *rationed) ReadAt(p []byte, offset int64) (int, error) {
 		}
 	}
 	return r.ReaderAt.ReadAt(p, offset)
+}
+
+// readAhead serves the three small reads that each entry of a zip archive takes from one large one.
+type readAhead struct {
+	from  io.ReaderAt
+	start int64
+	held  []byte
+}
+
+func (r *readAhead) ReadAt(p []byte, offset int64) (int, error) {
+	holds := func() bool { return offset >= r.start && offset-r.start <= int64(len(r.held)-len(p)) }
+	if !holds() && len(p) < cap(r.held) {
+		n, _ := r.from.ReadAt(r.held[:cap(r.held)], offset) // an error that concerns p comes again below
+		r.start, r.held = offset, r.held[:n]
+	}
+	if !holds() {
+		return r.from.ReadAt(p, offset)
+	}
+	return copy(p, r.held[offset-r.start:]), nil
 }
 
 // eachInTar reads to the end of the stream, whose checksum may be there.

@@ -93,7 +93,7 @@ func (c *unpacker) Process(s component.StepSession, f *component.FlowFile) error
 	case isZip(head):
 		err = eachInZip(f, c.MaxEntries, u.take)
 	case isTar(head):
-		err = eachInTar(f.Content.Open(), u.take)
+		err = eachInTar(bufio.NewReaderSize(f.Content.Open(), content.BufferSize(f.Size())), u.take)
 	case format != nil:
 		err = format.read(f, func(in io.Reader) error { return eachInTar(c.allow(f).reading(in), u.take) })
 		if err != nil && u.entries == 0 {
