@@ -24,7 +24,7 @@ var contentCases = []componentCase{
 		bento: onLines(mapping(`root = this.request.path + " " + this.status.string()`)),
 	},
 	{
-		name: "evaluate_xpath", rows: 50_000, input: xmlLines, want: each(pathAndStatus),
+		name: "evaluate_xpath", rows: 50_000, library: "`encoding/xml`", input: xmlLines, want: each(pathAndStatus),
 		weir:  weirFlow{intoLines, step("evaluate_xpath", `attributes = { target = "/record/path", status = "/record/status" }`), showPathAndStatus},
 		bento: onLines(mapping("let record = content().parse_xml().record\nroot = $record.path + \" \" + $record.status")),
 	},
@@ -55,13 +55,13 @@ var contentCases = []componentCase{
 			mapping(`root = {"fragment.index": @index, "site": @site}`), bentoJoinLines),
 	},
 	{
-		name: "replace_text literal", rows: 300_000, input: textLines,
+		name: "replace_text literal", rows: 600_000, library: "`bytes.Replace`", input: textLines,
 		want:  each(func(r row) string { return strings.Replace(r.text(), "/api/", "/v2/", 1) }),
 		weir:  weirFlow{step("replace_text", `literal = "/api/"`, `replacement = "/v2/"`)},
 		bento: onFiles(mapping(`root = content().replace_all("/api/", "/v2/")`)),
 	},
 	{
-		name: "replace_text pattern", rows: 200_000, input: textLines,
+		name: "replace_text pattern", rows: 200_000, library: "`regexp`", input: textLines,
 		want: each(func(r row) string {
 			return strings.Replace(r.text(), r.Request.Path, "/"+strconv.Itoa(r.id)+"/orders", 1)
 		}),
@@ -69,22 +69,22 @@ var contentCases = []componentCase{
 		bento: onFiles(mapping(`root = content().re_replace_all("/api/(\\w+)/(\\d+)", "/$2/$1")`)),
 	},
 	{
-		name: "route_text", rows: 150_000, input: textLines, want: where(row.failed, row.text),
+		name: "route_text", rows: 400_000, input: textLines, want: where(row.failed, row.text),
 		weir:  weirFlow{step("route_text", `routes = { failed = "/\\d+ 5\\d\\d " }`, dropUnmatched).via("failed")},
 		bento: onLines(mapping(`root = if !content().re_match("/\\d+ 5\\d\\d ") { deleted() }`)),
 	},
 	{
-		name: "route_on_content", rows: 150_000, input: textLines, want: where(row.failed, row.text),
+		name: "route_on_content", rows: 200_000, input: textLines, want: where(row.failed, row.text),
 		weir:  weirFlow{intoLines, step("route_on_content", `routes = { failed = "/\\d+ 5\\d\\d " }`, dropUnmatched).via("failed")},
 		bento: onLines(mapping(`root = if !content().re_match("/\\d+ 5\\d\\d ") { deleted() }`)),
 	},
 	{
-		name: "split_text", rows: 150_000, input: textLines, want: each(endsInStar),
+		name: "split_text", rows: 200_000, input: textLines, want: each(endsInStar),
 		weir:  weirFlow{step("split_text", `keep_line_ending = false`), addStar},
 		bento: onLines(bentoAddStar),
 	},
 	{
-		name: "split_content", rows: 150_000, input: textLines, want: each(endsInStar),
+		name: "split_content", rows: 200_000, input: textLines, want: each(endsInStar),
 		weir:  weirFlow{step("split_content", `delimiter = "\n"`), addStar},
 		bento: onLines(bentoAddStar),
 	},
@@ -94,7 +94,7 @@ var contentCases = []componentCase{
 		bento: onFiles(`unarchive: {format: json_array}`, bentoJoinLines),
 	},
 	{
-		name: "split_xml", rows: 30_000, input: xmlDocument, want: each(row.flat),
+		name: "split_xml", rows: 30_000, library: "`encoding/xml`", input: xmlDocument, want: each(row.flat),
 		read: eachFile(func(file []byte, lines io.Writer) error {
 			return fromXML(slices.Concat([]byte("<pieces>"), file, []byte("</pieces>")), lines)
 		}),

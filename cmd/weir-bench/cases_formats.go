@@ -27,12 +27,12 @@ var bentoTypeFields = mutation("root.id = this.id.int64()\nroot.status = this.st
 
 var formatCases = []componentCase{
 	{
-		name: "csv read", rows: 150_000, input: csvTable, want: each(row.flat),
+		name: "csv read", rows: 200_000, input: csvTable, want: each(row.flat),
 		weir:  reads("csv", flatFields),
 		bento: onFiles(bentoTypeFields, bentoJoinLines).from(bentoFromCSV),
 	},
 	{
-		name: "csv write", rows: 100_000, input: flatLines, want: each(row.flat), read: eachFile(fromCSV),
+		name: "csv write", rows: 150_000, input: flatLines, want: each(row.flat), read: eachFile(fromCSV),
 		weir: writes("csv"),
 		// Bento has no CSV writer. This mapping knows that only one column can need quotes.
 		bento: linesToFile(
@@ -40,22 +40,22 @@ var formatCases = []componentCase{
 			bentoJoinLines, mapping(`root = "`+strings.Join(flatColumns, ",")+`\n" + content().string()`)),
 	},
 	{
-		name: "jsonl read and write", rows: 80_000, input: nestedLines, want: each(row.nested),
+		name: "jsonl read and write", rows: 100_000, input: nestedLines, want: each(row.nested),
 		weir:  reads("jsonl"),
 		bento: onLines(mutation(`root.status = this.status`)),
 	},
 	{
-		name: "json read", rows: 80_000, input: jsonArray, want: each(row.nested),
+		name: "json read", rows: 100_000, input: jsonArray, want: each(row.nested),
 		weir:  reads("json"),
 		bento: onFiles(`unarchive: {format: json_array}`, bentoJoinLines),
 	},
 	{
-		name: "json write", rows: 80_000, input: nestedLines, want: each(row.nested), read: eachFile(fromArrays(math.MaxInt)),
+		name: "json write", rows: 100_000, input: nestedLines, want: each(row.nested), read: eachFile(fromArrays(math.MaxInt)),
 		weir:  writes("json"),
 		bento: linesToFile(`archive: {format: json_array}`),
 	},
 	{
-		name: "avro read", rows: 100_000, input: avroFile, want: each(row.flat),
+		name: "avro read", rows: 150_000, input: avroFile, want: each(row.flat),
 		weir:  reads("avro"),
 		bento: onFiles(bentoJoinLines).from(`batched: {policy: {count: 1000, period: 5ms}, child: {file: {paths: ["${IN}/*"], scanner: {avro: {raw_json: true}}}}}`),
 	},
@@ -64,7 +64,7 @@ var formatCases = []componentCase{
 		weir: writes("avro", "schema = <<-END\n"+flatAvroSchema+"\nEND"),
 	},
 	{
-		name: "parquet read", rows: 100_000, input: parquetFile, want: each(row.flat),
+		name: "parquet read", rows: 150_000, input: parquetFile, want: each(row.flat),
 		weir:  reads("parquet"),
 		bento: onFiles(`parquet_decode: {}`, bentoJoinLines),
 	},
@@ -79,7 +79,7 @@ var formatCases = []componentCase{
 		bento: onFiles(mapping(`root = content().parse_xml(cast: true).records.record`), `unarchive: {format: json_array}`, bentoJoinLines),
 	},
 	{
-		name: "xml write", rows: 40_000, input: flatLines, want: each(row.flat), read: eachFile(fromXML),
+		name: "xml write", rows: 80_000, input: flatLines, want: each(row.flat), read: eachFile(fromXML),
 		weir: writes("xml"),
 		bento: linesToFile(mapping(`root = {"record": this}.format_xml(no_indent: true)`), bentoJoinLines,
 			mapping(`root = "<records>" + content().string() + "</records>"`)),
@@ -89,21 +89,21 @@ var formatCases = []componentCase{
 		weir: reads("xlsx"),
 	},
 	{
-		name: "xlsx write", rows: 20_000, input: flatLines, want: each(row.flat), read: eachFile(fromWorkbook),
+		name: "xlsx write", rows: 40_000, input: flatLines, want: each(row.flat), read: eachFile(fromWorkbook),
 		weir: writes("xlsx"),
 	},
 	{
-		name: "text read", rows: 150_000, input: textLines, want: each(func(r row) object { return object{"line": r.text()} }),
+		name: "text read", rows: 300_000, input: textLines, want: each(func(r row) object { return object{"line": r.text()} }),
 		weir:  reads("text"),
 		bento: onLines(mapping(`root.line = content().string()`)),
 	},
 	{
-		name: "text write", rows: 100_000, input: flatLines, want: each(func(r row) string { return r.Request.Path }),
+		name: "text write", rows: 200_000, input: flatLines, want: each(func(r row) string { return r.Request.Path }),
 		weir:  writes("text", `field = "path"`),
 		bento: onLines(mapping(`root = this.path`)),
 	},
 	{
-		name: "grok read", rows: 40_000, input: textLines,
+		name: "grok read", rows: 60_000, input: textLines,
 		want: each(func(r row) object {
 			return object{
 				"at": r.Time, "level": r.Level, "service": r.Service, "method": r.Request.Method,
@@ -114,7 +114,7 @@ var formatCases = []componentCase{
 		bento: onLines(`grok: {expressions: ["^` + grokPattern + `$"]}`),
 	},
 	{
-		name: "syslog read", rows: 60_000, input: linesOf(each(row.syslog)),
+		name: "syslog read", rows: 80_000, input: linesOf(each(row.syslog)),
 		want: each(func(r row) object {
 			at := epoch.Add(time.Duration(r.id) * time.Millisecond)
 			return object{"priority": 134, "facility": 16, "severity": 6, "version": 1, "timestamp": at, "hostname": r.host(), "message": r.message()}

@@ -30,12 +30,12 @@ var recordCases = []componentCase{
 			from(`csv: {paths: ["${IN}/*"], batch_count: 10000}`).to(`file: {path: '${OUT}/${! counter() }', codec: all-bytes}`),
 	},
 	{
-		name: "update_record", rows: 100_000, input: flatLines, want: tagged(func(r row) string { return r.Service + r.Request.Path }),
+		name: "update_record", rows: 150_000, input: flatLines, want: tagged(func(r row) string { return r.Service + r.Request.Path }),
 		weir:  weirFlow{step("update_record", fromJSONLines, `set = { tag = "record.service + record.path" }`), toJSONLines},
 		bento: onLines(mutation(`root.tag = this.service + this.path`)),
 	},
 	{
-		name: "route_record", rows: 150_000, input: flatLines, want: where(row.failed, row.flat),
+		name: "route_record", rows: 200_000, input: flatLines, want: where(row.failed, row.flat),
 		weir:  weirFlow{step("route_record", fromJSONLines, `routes = { failed = "record.status >= 500" }`, dropUnmatched).via("failed"), toJSONLines},
 		bento: onLines(mapping(`root = if this.status < 500 { deleted() }`)),
 	},
@@ -55,7 +55,7 @@ var recordCases = []componentCase{
 			service("sql", `url = "sqlite:${param.outbox}/rows.db"`),
 			step("put_sql", fromJSONLines, `database = service.sql`, `table = "requests"`, `create_table = true`),
 		},
-		bento: onAllLines(`split: {size: 100}`).to(`sql_insert: {driver: sqlite, dsn: "${OUT}/rows.db",
+		bento: onAllLines(`split: {size: 400}`).to(`sql_insert: {driver: sqlite, dsn: "${OUT}/rows.db",
   max_in_flight: 1, table: requests, columns: [id, ts, service, msg, status, latency, path],
   init_statement: "CREATE TABLE requests (id INTEGER, ts, service, msg, status INTEGER, latency REAL, path)",
   args_mapping: "root = [this.id, this.ts, this.service, this.msg, this.status, this.latency, this.path]"}`),
@@ -85,7 +85,7 @@ var recordCases = []componentCase{
 		bento: onLines(`json_schema: {schema: '`+rowSchema+`'}`, mapping(`root = if errored() { deleted() }`)),
 	},
 	{
-		name: "lookup_record", rows: 100_000, input: flatLines, want: tagged(func(r row) string { return teams[r.Service] }),
+		name: "lookup_record", rows: 150_000, input: flatLines, want: tagged(func(r row) string { return teams[r.Service] }),
 		weir: weirFlow{step("lookup_record", fromJSONLines, `table = "service,team\ncheckout,shop\nsearch,index\nbilling,money\ngateway,edge\n"`,
 			`key_column = "service"`, `key = "record.service"`, `take = { tag = "team" }`, dropUnmatched), toJSONLines},
 		bento: onLines(mutation(`root.tag = {"checkout": "shop", "search": "index", "billing": "money", "gateway": "edge"}.get(this.service)`)),
