@@ -165,7 +165,7 @@ func (u *unpacking) unpack(e entry) error {
 	if base := path.Base(name); strings.HasPrefix(base, "._") || base == ".DS_Store" {
 		peeking := bufio.NewReader(data)
 		head, err := peeking.Peek(8)
-		if data = peeking; err != nil && err != io.EOF { //nolint:errorlint // only the bare one is a proper end
+		if data = peeking; err != nil && err != io.EOF {
 			return err
 		} else if isMacMetadata(string(head)) {
 			return nil

@@ -18,9 +18,8 @@ type column struct {
 	types uint
 	scale int
 	// lossy says that some cell would come back as another value, and not merely with other zeros.
-	lossy bool
-	// word quotes its first text that is no plain number.
-	word           string
+	lossy          bool
+	spelled        spelling
 	hasLongDecimal bool
 }
 
@@ -40,8 +39,8 @@ func (c *column) note(cell record.Cell) {
 		c.scale = min(c.scale, len(places))
 		c.hasLongDecimal = c.hasLongDecimal || len(cell.Text) > exactDigits+len(".")
 	}
-	if cell.Type == value.TypeString && c.word == "" && !isPlainNumber(cell.Text) {
-		c.word = value.Excerpt(string(cell.Text))
+	if cell.Type == value.TypeString {
+		c.spelled.note(cell.Text)
 	}
 }
 

@@ -2,6 +2,7 @@ package query
 
 import (
 	"bytes"
+	"cmp"
 	"database/sql/driver"
 	"fmt"
 	"slices"
@@ -47,14 +48,14 @@ func (w words) comparisons() (found []comparison) {
 	return slices.DeleteFunc(found, func(c comparison) bool { return w.isAlias(c[0]) || w.isAlias(c[1]) })
 }
 
-// summed finds the names in sum(name), avg(name) and total(name).
-func (w words) summed() (names []string) {
+// argumentsOf finds the names that stand alone in a call of one of the functions.
+func (w words) argumentsOf(functions ...string) (names []string) {
 	for i, word := range w {
 		name := i + 2
 		if w.at(name+1) == "." {
 			name += 2
 		}
-		if (word == "sum" || word == "avg" || word == "total") && w.at(i+1) == "(" && w.at(name+1) == ")" {
+		if slices.Contains(functions, word) && w.at(i+1) == "(" && w.at(name+1) == ")" {
 			names = append(names, unquote(w.at(name)))
 		}
 	}
@@ -117,12 +118,42 @@ func (t *table) checkOperands(s *statement, arguments []driver.NamedValue) error
 		}
 	}
 	for _, name := range s.summed {
-		if c := t.byName[name]; c != nil && c.word != "" {
-			return fmt.Errorf("%s is added up, and holds the text %s; declare its type in the reader's fields", c.Name, c.word)
+		if c := t.byName[name]; c != nil && c.spelled.word != "" {
+			return fmt.Errorf("%s is added up, and holds the text %s; declare its type in the reader's fields", c.Name, c.spelled.word)
+		}
+	}
+	for _, name := range s.ranked {
+		if c := t.byName[name]; c != nil && c.spelled.misorders() {
+			return fmt.Errorf("%s holds numbers as text, in which '9' is above '10'; declare its type in the reader's fields, or write CAST(%s AS REAL)", c.Name, quote(c.Name))
 		}
 	}
 	return nil
 }
+
+// spelling is what a column's texts show.
+type spelling struct {
+	// word quotes one that is no plain number, and hasLetters says that such a one was not empty.
+	word       string
+	hasLetters bool
+	// width is that of the first number's whole part. Uneven says that another's differs, or that one has a sign.
+	width  int
+	uneven bool
+}
+
+func (s *spelling) note(text []byte) {
+	switch {
+	case s.hasLetters:
+	case isPlainNumber(text):
+		whole, _, _ := bytes.Cut(text, []byte("."))
+		s.width = cmp.Or(s.width, len(whole))
+		s.uneven = s.uneven || len(whole) != s.width || text[0] == '-'
+	default:
+		s.word, s.hasLetters = value.Excerpt(string(text)), len(text) > 0
+	}
+}
+
+// misorders reports whether the texts are numbers that may sort otherwise than their values.
+func (s *spelling) misorders() bool { return s.uneven && !s.hasLetters }
 
 // isPlainNumber reports whether SQLite reads all of a text as a number.
 func isPlainNumber(text []byte) bool {

@@ -27,7 +27,7 @@ func Definition() component.Definition {
 		Doc: "The records are the table `flowfile`, and each query is a relationship that gets its result as one FlowFile. " +
 			"A query is one `SELECT` in SQLite's dialect, and can read nothing else. Large tables and sorts go to temporary files, in `TMPDIR`.\n\n" +
 			"| Field | In SQL |\n|---|---|\n" +
-			"| `string` | Text. Comparing it with a number is an error, and so is a `sum` or `avg` unless every value is a plain number: declare the field's type in the reader, or `CAST` it. |\n" +
+			"| `string` | Text. Comparing it with a number is an error, and so is a `sum` or `avg` unless every value is a plain number, and a `min` or `max` of numbers of several widths: declare the field's type in the reader, or `CAST` it. |\n" +
 			"| `int`, `bool` | An integer; true is 1. |\n" +
 			"| `float`, `decimal` | A 64-bit float. Where the records have short decimals and no floats, a result such as 0.30000000000000004 becomes 0.3. A difference may still end in stray digits, so `round` it. |\n" +
 			"| `date`, `timestamp` | Text in RFC 3339, which the date functions read. Timestamp columns compare as instants. |\n" +

@@ -76,6 +76,8 @@ func TestTextIsNeverSilentlyTakenForANumber(t *testing.T) {
 		`n FROM flowfile WHERE n IN ('3')`:                                 "leave out the quotes",
 		`n FROM flowfile WHERE ok = 'true'`:                                "leave out the quotes",
 		`avg(odd) AS a FROM flowfile`:                                      `odd is added up, and holds the text "1,234.5"`,
+		`max(text) AS a FROM flowfile`:                                     "text holds numbers as text",
+		`max(odd) AS a FROM flowfile`:                                      `{"a":"2"}`,
 		`sum(text) AS a FROM flowfile`:                                     `{"a":109}`,
 		`n FROM flowfile WHERE n > :Number`:                                `{"n":7}`,
 		`n FROM flowfile WHERE text = :word`:                               `{"n":3}`,

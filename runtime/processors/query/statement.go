@@ -26,8 +26,8 @@ type statement struct {
 	compound    bool
 	parameters  []string
 	comparisons []comparison
-	// summed lists the names that are added up, and quoted those that stand in quotes.
-	summed, quoted []string
+	// summed lists the names that are added up, ranked those in min and max, and quoted those that stand in quotes.
+	summed, ranked, quoted []string
 }
 
 // words is a statement's tokens, folded.
@@ -54,7 +54,8 @@ func parse(text string) (*statement, error) {
 	if !slices.Contains([]string{"select", "with", "values"}, w.at(0)) || slices.Contains(w, ";") || strings.ContainsRune(text, 0) {
 		return nil, errors.New("a query is one SELECT statement")
 	}
-	s := &statement{text: text[:places[len(w)-1][1]], comparisons: w.comparisons(), summed: w.summed()}
+	s := &statement{text: text[:places[len(w)-1][1]], comparisons: w.comparisons()}
+	s.summed, s.ranked = w.argumentsOf("sum", "avg", "total"), w.argumentsOf("min", "max")
 	depth, from, merges, table := 0, 0, false, ""
 	for i, word := range w {
 		switch {

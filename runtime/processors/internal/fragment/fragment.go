@@ -50,7 +50,7 @@ type Pieces struct {
 // New starts on the pieces of f. Restore has the names and values of attributes that the
 // whole is to have once it is joined again; an empty value unsets one.
 func New(s component.StepSession, f *component.FlowFile, restore ...string) Pieces {
-	return Pieces{session: s, Shared: remember(f.Attrs, restore).Without(AttrCount).With(AttrIdentifier, f.ID.String())}
+	return Pieces{session: s, Shared: remember(f.Attrs, restore).Without(AttrCount).Without(attrPieces).With(AttrIdentifier, f.ID.String())}
 }
 
 // Add takes the next piece.
