@@ -82,7 +82,7 @@ func TestFullLoadCausesNoElection(t *testing.T) {
 processor "split_text" "lines" { from = [in.success] }
 processor "update_attribute" "out" {
   from = [lines.success]
-  set  = { hash = "sha256(flowfile.id)" }
+  set  = { hash = "hash(flowfile.id, 'sha256')" }
   drop = ["success"]
   queue { balance = "round_robin" }
 }`)

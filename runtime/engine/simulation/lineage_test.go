@@ -78,7 +78,7 @@ func (l *lineage) add(e *provenance.Event) error {
 func describe(e *provenance.Event) []byte {
 	text := fmt.Append(nil, e.Processor, " ", e.Type, " ", e.Relationship, " ", e.Detail, " ", e.Size, e.Removed)
 	for name, value := range e.Attrs.All() {
-		if slices.Contains([]string{"fragment.identifier", "filename", "own", "duplicate.of"}, name) {
+		if slices.Contains([]string{"fragment.identifier", "fragment.parent", "filename", "own", "duplicate.of"}, name) {
 			value = "an id"
 		}
 		text = append(append(append(append(text, ' '), name...), '='), value...)

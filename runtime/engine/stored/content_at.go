@@ -49,4 +49,4 @@ func (b *blocksAt) load(index int64) (err error) {
 }
 
 // Size lets a format whose index is at its end find that.
-func (r *blockReader) Size() int64 { return r.at.blocks.size }
+func (r *blockReader) Size() int64 { return r.at.size }
