@@ -38,11 +38,11 @@ tasks:
     cmd: go test ./runtime/builtin ./lang/expression -update
 
   conformance:
-    desc: Check the formats against public test suites
+    desc: Check the formats against public test suites and other implementations
     vars:
       TESTS:
         sh: git grep -hoE '^func Test[A-Za-z0-9_]+' -- '*conformance_test.go' | cut -c6-
-    cmd: go test -tags conformance -run '^({{splitLines .TESTS | join "|"}})$' ./...
+    cmd: .ci/with-peers go test -tags conformance -run '^({{splitLines .TESTS | join "|"}})$' ./...
 
   fixture:
     desc: Archive a data directory of this version for later ones to read (task fixture -- format-3)
