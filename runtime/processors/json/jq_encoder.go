@@ -93,7 +93,7 @@ func (e *jqEncoder) decode(v document.Value, programShapes [][]string) any {
 	}
 	clear(e.carried)
 	e.programShapes, e.places, e.orders = programShapes, nil, nil
-	return v.Decode(func(digits []byte) any { return json.Number(digits) }, func(object map[string]any, source document.Value) {
+	return v.Decode(func(digits string) any { return json.Number(digits) }, func(object map[string]any, source document.Value) {
 		e.carried[reflect.ValueOf(object).UnsafePointer()] = len(e.inputs)
 		e.inputs = append(e.inputs, source)
 	})

@@ -167,11 +167,11 @@ func (w *walk) passes(v document.Value, filter *jp.Filter) bool {
 
 // forFilter decodes a value as filters take it.
 func forFilter(v document.Value) any {
-	return v.Decode(func(digits []byte) any {
-		if whole, err := strconv.ParseInt(string(digits), 10, 64); err == nil {
+	return v.Decode(func(digits string) any {
+		if whole, err := strconv.ParseInt(digits, 10, 64); err == nil {
 			return whole
 		}
-		number, _ := strconv.ParseFloat(string(digits), 64) // beyond its range it is infinite
+		number, _ := strconv.ParseFloat(digits, 64) // beyond its range it is infinite
 		return number
 	}, func(map[string]any, document.Value) {})
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"iter"
 	"math"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -165,25 +166,49 @@ func AppendCompact(dst, text []byte) []byte {
 
 // Decode returns the value as maps, slices, strings, bools and nil, with what number makes
 // of each number. It shows each map to seen.
-func (v Value) Decode(number func(digits []byte) any, seen func(map[string]any, Value)) any {
+func (v Value) Decode(number func(digits string) any, seen func(map[string]any, Value)) any {
+	d := decoding{string(v.Raw()), v.nodes[v.at].start, number, seen}
+	return d.decode(v)
+}
+
+// decoding cuts all keys, strings and numbers from one copy of the text, which saves an allocation for each.
+type decoding struct {
+	copied string
+	start  uint32
+	number func(digits string) any
+	seen   func(map[string]any, Value)
+}
+
+func (d *decoding) raw(v Value) string {
+	return d.copied[v.nodes[v.at].start-d.start : v.nodes[v.at].end-d.start]
+}
+
+func (d *decoding) text(v Value) string {
+	if quoted := d.raw(v); strings.IndexByte(quoted, '\\') < 0 {
+		return quoted[1 : len(quoted)-1]
+	}
+	return string(v.Text())
+}
+
+func (d *decoding) decode(v Value) any {
 	switch kind := v.Kind(); kind {
 	case '{':
 		members := make(map[string]any, v.Len())
-		seen(members, v)
+		d.seen(members, v)
 		for child := range v.Children() {
-			members[string(child.Key())] = child.Decode(number, seen)
+			members[d.text(Value{v.document, child.at - 1})] = d.decode(child)
 		}
 		return members
 	case '[':
 		elements := make([]any, 0, v.Len())
 		for child := range v.Children() {
-			elements = append(elements, child.Decode(number, seen))
+			elements = append(elements, d.decode(child))
 		}
 		return elements
 	case '"':
-		return string(v.Text())
+		return d.text(v)
 	case '0':
-		return number(v.Raw())
+		return d.number(d.raw(v))
 	case 'n':
 		return nil
 	default:
