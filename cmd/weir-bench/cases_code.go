@@ -14,7 +14,7 @@ func shouted(r row) string {
 
 var codeCases = []componentCase{
 	{
-		name: "script", rows: 80_000, input: flatLines, want: tagged(func(r row) string { return r.Service + r.Request.Path }),
+		name: "script", rows: 80_000, burden: "Each record becomes a Starlark dict, and then a record again", input: flatLines, want: tagged(func(r row) string { return r.Service + r.Request.Path }),
 		weir: weirFlow{step("script", fromJSONLines,
 			`code = "def transform_record(record, attributes):\n  record['tag'] = record['service'] + record['path']"`), toJSONLines},
 		bento: onLines(mutation(`root.tag = this.service + this.path`)),
@@ -25,7 +25,7 @@ var codeCases = []componentCase{
 		bento: onLines(`command: {name: tr, args_mapping: 'root = ["a-z", "A-Z"]'}`), library: "`os/exec`, and a process for each row",
 	},
 	{
-		name: "python", rows: 10_000, needs: "python3", input: textLines, want: each(shouted),
+		name: "python", rows: 10_000, burden: "Each call also carries the attributes as JSON, where Bento sends a bare line", needs: "python3", input: textLines, want: each(shouted),
 		weir:  weirFlow{intoLines, step("python", `code = "def transform(flowfile):\n  flowfile.content = flowfile.content.upper()"`)},
 		bento: onLines(`subprocess: {name: python3, args: [-u, -c, "import sys\nfor line in sys.stdin.buffer: sys.stdout.buffer.write(line.upper())"]}`),
 	},

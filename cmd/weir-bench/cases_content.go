@@ -19,7 +19,7 @@ var showPathAndStatus = asLine("{{ attr.target }} {{ attr.status }}")
 
 var contentCases = []componentCase{
 	{
-		name: "evaluate_json_path", rows: 80_000, input: nestedLines, want: each(pathAndStatus),
+		name: "evaluate_json_path", rows: 80_000, burden: eachRowStored, input: nestedLines, want: each(pathAndStatus),
 		weir:  weirFlow{intoLines, step("evaluate_json_path", `attributes = { target = "$.request.path", status = "$.status" }`), showPathAndStatus},
 		bento: onLines(mapping(`root = this.request.path + " " + this.status.string()`)),
 	},
@@ -29,12 +29,12 @@ var contentCases = []componentCase{
 		bento: onLines(mapping("let record = content().parse_xml().record\nroot = $record.path + \" \" + $record.status")),
 	},
 	{
-		name: "extract_text", rows: 100_000, input: textLines, want: each(pathAndStatus),
+		name: "extract_text", rows: 100_000, burden: eachRowStored, input: textLines, want: each(pathAndStatus),
 		weir:  weirFlow{intoLines, step("extract_text", `attributes = { found = "(/api/\\S+) (\\d+)" }`, dropUnmatched), asLine("{{ attr['found.1'] }} {{ attr['found.2'] }}")},
 		bento: onLines(mapping("let found = content().string().re_find_all_submatch(\"(/api/\\\\S+) (\\\\d+)\").index(0)\nroot = $found.index(1) + \" \" + $found.index(2)")),
 	},
 	{
-		name: "jq", rows: 60_000, input: nestedLines, want: each(summary),
+		name: "jq", rows: 60_000, burden: "Each value becomes a map for `gojq`, which Bento uses too", input: nestedLines, want: each(summary),
 		weir:  weirFlow{step("jq", `program = "{method: .request.method, status, trace: .trace_id}"`)},
 		bento: onLines(`jq: {query: "{method: .request.method, status, trace: .trace_id}"}`),
 	},
@@ -44,7 +44,7 @@ var contentCases = []componentCase{
 		bento: onLines(mapping(`root = {"method": this.request.method, "status": this.status, "trace": this.trace_id}`)),
 	},
 	{
-		name: "attributes_to_json", rows: 100_000, input: textLines, read: eachFile(fromObjects),
+		name: "attributes_to_json", rows: 100_000, burden: eachRowStored, input: textLines, read: eachFile(fromObjects),
 		want: func(rows []row) []any {
 			return each(func(r row) object {
 				return object{"fragment.index": strconv.Itoa(r.id - rows[0].id + 1), "site": "north"}
@@ -74,22 +74,22 @@ var contentCases = []componentCase{
 		bento: onLines(mapping(`root = if !content().re_match("/\\d+ 5\\d\\d ") { deleted() }`)),
 	},
 	{
-		name: "route_on_content", rows: 200_000, input: textLines, want: where(row.failed, row.text),
+		name: "route_on_content", rows: 200_000, burden: eachRowStored, input: textLines, want: where(row.failed, row.text),
 		weir:  weirFlow{intoLines, step("route_on_content", `routes = { failed = "/\\d+ 5\\d\\d " }`, dropUnmatched).via("failed")},
 		bento: onLines(mapping(`root = if !content().re_match("/\\d+ 5\\d\\d ") { deleted() }`)),
 	},
 	{
-		name: "split_text", rows: 200_000, input: textLines, want: each(endsInStar),
+		name: "split_text", rows: 200_000, burden: eachRowStored, input: textLines, want: each(endsInStar),
 		weir:  weirFlow{step("split_text", `keep_line_ending = false`), addStar},
 		bento: onLines(bentoAddStar),
 	},
 	{
-		name: "split_content", rows: 200_000, input: textLines, want: each(endsInStar),
+		name: "split_content", rows: 200_000, burden: eachRowStored, input: textLines, want: each(endsInStar),
 		weir:  weirFlow{step("split_content", `delimiter = "\n"`), addStar},
 		bento: onLines(bentoAddStar),
 	},
 	{
-		name: "split_json", rows: 60_000, input: jsonArray, want: each(row.nested),
+		name: "split_json", rows: 60_000, burden: eachRowStored, input: jsonArray, want: each(row.nested),
 		weir:  weirFlow{step("split_json"), step("replace_text", `append = "\n"`)},
 		bento: onFiles(`unarchive: {format: json_array}`, bentoJoinLines),
 	},

@@ -20,24 +20,24 @@ func tick(row) string { return "tick" }
 
 var flowCases = []componentCase{
 	{
-		name: "generate", rows: 200_000, input: noInput, want: each(tick),
+		name: "generate", rows: 200_000, burden: eachRowStored, input: noInput, want: each(tick),
 		weir:  weirFlow{step("generate", `content = "tick\n"`, "count = "+rowCount)},
 		bento: onFiles(bentoJoinLines).from(`generate: {mapping: 'root = "tick"', interval: "", batch_size: 1000, count: ` + rowCount + `}`),
 	},
 	{
-		name: "log", rows: 50_000, input: textLines, read: fromLog,
+		name: "log", rows: 50_000, burden: "The text log is made by parsing each JSON line again", input: textLines, read: fromLog,
 		want:  byPosition(func(_ row, position int) any { return strconv.Itoa(position) }),
 		weir:  weirFlow{intoLines, step("log", `message = "<<{{ attr['fragment.index'] }}>>"`, `attributes = false`)},
 		bento: onAllLines(`log: {level: WARN, message: '<<${! batch_index() + 1 }>>'}`).to(`drop: {}`),
 	},
 	{
-		name: "update_attribute", rows: 150_000, input: textLines,
+		name: "update_attribute", rows: 150_000, burden: eachRowStored, input: textLines,
 		want:  byPosition(func(_ row, position int) any { return "north/" + strconv.Itoa(position) }),
 		weir:  weirFlow{intoLines, step("update_attribute", `set = { key = "'north/' + attr['fragment.index']" }`), asLine("{{ attr.key }}")},
 		bento: onAllLines(mutation(`meta key = "north/" + (batch_index() + 1).string()`), mapping(`root = @key`), bentoJoinLines),
 	},
 	{
-		name: "route_on_attribute", rows: 200_000, input: textLines,
+		name: "route_on_attribute", rows: 200_000, burden: eachRowStored, input: textLines,
 		want: byPosition(func(r row, position int) any {
 			if position%10 != 1 {
 				return nil
@@ -55,7 +55,7 @@ var flowCases = []componentCase{
 		bento: onFiles().from(`file: {paths: ["${IN}/*"]}`).to(`broker: {pattern: round_robin, outputs: [{` + bentoToOneFile + `}, {drop: {}}]}`),
 	},
 	{
-		name: "control_rate", rows: 150_000, input: textLines, want: each(row.text),
+		name: "control_rate", rows: 150_000, burden: eachRowHeld, input: textLines, want: each(row.text),
 		weir:  weirFlow{intoLines, step("control_rate", `max_count = 1000000000`)},
 		bento: onLines(`rate_limit: {resource: limit}`).with(`rate_limit_resources: [{label: limit, local: {count: 1000000000}}]`),
 	},
@@ -64,12 +64,12 @@ var flowCases = []componentCase{
 		weir: weirFlow{intoLines, step("monitor_activity", `drop = ["inactive", "restored"]`)},
 	},
 	{
-		name: "detect_duplicate", rows: 100_000, input: repeatedLines, want: each(row.text),
+		name: "detect_duplicate", rows: 100_000, burden: eachKeyStored, input: repeatedLines, want: each(row.text),
 		weir:  weirFlow{intoLines, step("detect_duplicate", `drop = ["duplicate"]`)},
 		bento: onLines(`dedupe: {cache: memory, key: '${! content().hash("sha256") }'}`).with(bentoCache),
 	},
 	{
-		name: "put_cache and fetch_cache with cache", rows: 80_000, input: textLines, want: each(row.text),
+		name: "put_cache and fetch_cache with cache", rows: 80_000, burden: eachKeyStored, input: textLines, want: each(row.text),
 		weir: weirFlow{
 			service("cache"), intoLines, step("put_cache", `cache = service.cache`, pieceKey), asLine("gone"),
 			step("fetch_cache", `cache = service.cache`, pieceKey, `drop = ["not_found"]`),
@@ -82,7 +82,7 @@ var flowCases = []componentCase{
 		weir: weirFlow{intoLines, step("notify", pieceKey), step("wait", pieceKey, `drop = ["expired"]`)},
 	},
 	{
-		name: "merge_content concat", rows: 150_000, input: flatLines, want: each(row.flat), read: eachFile(fromArrays(1000)),
+		name: "merge_content concat", rows: 150_000, burden: eachRowHeld, input: flatLines, want: each(row.flat), read: eachFile(fromArrays(1000)),
 		weir:  weirFlow{intoLines, step("merge_content", `max_count = 1000`, `header = "["`, `separator = ","`, `footer = "]"`)},
 		bento: onAllLines(bentoBatches, bentoJoinLines, mapping(`root = "[" + content().string().replace_all("\n", ",") + "]"`)),
 	},

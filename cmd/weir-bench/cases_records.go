@@ -45,7 +45,7 @@ var recordCases = []componentCase{
 		bento: onAllLines(`split: {size: 10}`, `archive: {format: json_array}`),
 	},
 	{
-		name: "merge_record", rows: 80_000, input: flatLines, want: each(row.flat), read: eachFile(fromArrays(1000)),
+		name: "merge_record", rows: 80_000, burden: eachRowHeld, input: flatLines, want: each(row.flat), read: eachFile(fromArrays(1000)),
 		weir:  weirFlow{intoLines, step("merge_record", fromJSONLines, `max_records = 1000`), step("convert_record", `writer = "json"`)},
 		bento: onAllLines(bentoBatches, `archive: {format: json_array}`),
 	},
@@ -80,7 +80,7 @@ var recordCases = []componentCase{
 		bento: onLines(`group_by_value: {value: '${! this.service }'}`, mutation(`root.tag = json("service").from(0)`)),
 	},
 	{
-		name: "validate_record", rows: 80_000, input: flatLines, want: where(func(r row) bool { return !r.failed() }, row.flat),
+		name: "validate_record", rows: 80_000, burden: "Each record becomes a map for the JSON Schema library", input: flatLines, want: where(func(r row) bool { return !r.failed() }, row.flat),
 		weir:  weirFlow{step("validate_record", fromJSONLines, "schema = <<-END\n"+rowSchema+"\nEND", `drop = ["invalid"]`).via("valid"), toJSONLines},
 		bento: onLines(`json_schema: {schema: '`+rowSchema+`'}`, mapping(`root = if errored() { deleted() }`)),
 	},

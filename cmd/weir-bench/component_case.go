@@ -34,9 +34,17 @@ type componentCase struct {
 	read outputReader
 	// library names what both programs spend most of their time in, if there is such a thing.
 	library string
+	// burden says what weir does beyond what Bento does. It is shown where weir misses its target.
+	burden string
 	// needs names a program without which the case is passed over.
 	needs string
 }
+
+const (
+	eachRowStored = "Each row is a FlowFile, with provenance and a place in a queue on disk"
+	eachRowHeld   = "Each row is a FlowFile that waits on disk, where Bento has a batch in memory"
+	eachKeyStored = "Each row is a FlowFile, and the cache is on disk too"
+)
 
 var componentCases = slices.Concat(formatCases, recordCases, contentCases, codecCases, flowCases, codeCases)
 

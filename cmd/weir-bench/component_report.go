@@ -28,6 +28,7 @@ type timing struct {
 	Case    string `json:"case"`
 	Rows    int    `json:"rows"`
 	Library string `json:"shared_library,omitempty"`
+	Burden  string `json:"burden,omitempty"`
 	Missing string `json:"missing_program,omitempty"`
 	StartUp sample `json:"start_up,omitempty"`
 	Small   sample `json:"small,omitempty"`
@@ -59,12 +60,12 @@ func (t timing) cells() table.Row {
 		if t.Library != "" {
 			notes = append(notes, "Both use "+t.Library)
 		} else if ratio < leastRatio {
-			notes = append(notes, fmt.Sprintf("**Under %dx**", leastRatio))
+			notes = append(notes, fmt.Sprintf("**Under %dx**", leastRatio), t.Burden)
 		}
 	}
 	return table.Row{
 		t.Case, humanize.Comma(int64(t.Rows)), t.Large.cell(rate), t.Large.cell(peakMemory), growthCell,
-		ratioCell, cpuCell, t.Bento.cell(peakMemory), strings.Join(notes, ". "),
+		ratioCell, cpuCell, t.Bento.cell(peakMemory), strings.TrimSuffix(strings.Join(notes, ". "), ". "),
 	}
 }
 

@@ -116,7 +116,7 @@ func (b *bench) timeCases(ctx context.Context, cases []componentCase) (timings [
 // timeCase has the sizes and the programs take turns, so that a slow spell of the machine hits them all.
 func (b *bench) timeCase(ctx context.Context, c componentCase, dir string, programs map[string]program) (timing, error) {
 	small := c.smallRows(b.scale)
-	t := timing{Case: c.name, Rows: small * sizeFactor, Library: c.library, Missing: c.missingProgram()}
+	t := timing{Case: c.name, Rows: small * sizeFactor, Library: c.library, Burden: c.burden, Missing: c.missingProgram()}
 	if t.Missing != "" {
 		return t, nil
 	}
