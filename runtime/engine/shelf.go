@@ -7,6 +7,7 @@ import (
 	"iter"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -36,6 +37,8 @@ type shelf struct {
 	// writer holds a token while a transaction has the right to change the shelf.
 	writer chan struct{}
 	warned bool
+	// shown is closed once the last changes that went into a commit can be read, or are void.
+	shown atomic.Pointer[chan struct{}]
 
 	mu sync.RWMutex
 	// index is nil until the first use. Of two keys with one hash, the earlier is forgotten.
@@ -195,6 +198,10 @@ func (s *shelf) find(key string, hash uint64, now time.Time, limits component.Ca
 func (s *shelf) get(keys []string, limits component.CacheLimits) ([][]byte, error) {
 	if err := s.load(); err != nil {
 		return nil, err
+	}
+	// A commit hands its FlowFiles on a moment before its changes are shown, and they must find them.
+	if shown := s.shown.Load(); shown != nil {
+		<-*shown
 	}
 	values, now := make([][]byte, len(keys)), s.engine.clock()
 	s.mu.RLock()

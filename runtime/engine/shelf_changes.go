@@ -28,6 +28,7 @@ type shelfChanges struct {
 	// The commit drops so many of the oldest chunks, and adds these.
 	drops int
 	added []chunk
+	shown chan struct{}
 }
 
 type shelfChange struct {
@@ -113,11 +114,19 @@ func (c *shelfChanges) trim() {
 	}
 }
 
+// holdReaders makes those who come from now on wait for end.
+func (c *shelfChanges) holdReaders() {
+	shown := make(chan struct{})
+	c.shown = shown
+	c.shelf.shown.Store(&shown)
+}
+
 // store adds the changes to the transaction.
 func (c *shelfChanges) store(t *txn) {
 	if c == nil {
 		return
 	}
+	c.holdReaders()
 	c.trim()
 	data := binary.BigEndian.AppendUint64(nil, uint64(c.now.UnixNano()))
 	for _, change := range c.changes {
@@ -146,6 +155,9 @@ func (c *shelfChanges) end(committed bool, own *watcher) {
 	}
 	s := c.shelf
 	defer func() { <-s.writer }()
+	if c.shown != nil {
+		defer close(c.shown)
+	}
 	if !committed {
 		return
 	}
