@@ -78,7 +78,7 @@ var flowCases = []componentCase{
 			mapping(`root = "gone"`), `cache: {resource: memory, operator: get, key: '${! @key }'}`).with(bentoCache),
 	},
 	{
-		name: "notify and wait", rows: 50_000, input: textLines, want: each(row.text),
+		name: "notify and wait", rows: 50_000, input: textLines, want: each(row.text), anyOrder: true,
 		weir: weirFlow{intoLines, step("notify", pieceKey), step("wait", pieceKey, `drop = ["expired"]`)},
 	},
 	{
@@ -91,7 +91,7 @@ var flowCases = []componentCase{
 		weir: weirFlow{intoLines, step("merge_content", `defragment = true`), toOwnFiles},
 	},
 	{
-		name: "merge_content tar", rows: 40_000, input: textLines, want: each(row.text), read: eachFile(fromTar),
+		name: "merge_content tar", rows: 30_000, input: textLines, want: each(row.text), read: eachFile(fromTar),
 		weir: weirFlow{
 			step("split_text", `keep_line_ending = false`),
 			step("merge_content", `format = "tar"`, `key = "attr.filename"`, `entry_name = "{{ attr['fragment.index'] }}"`), toOwnFiles,

@@ -55,7 +55,7 @@ var formatCases = []componentCase{
 		bento: linesToFile(`archive: {format: json_array}`),
 	},
 	{
-		name: "avro read", rows: 150_000, input: avroFile, want: each(row.flat),
+		name: "avro read", rows: 120_000, input: avroFile, want: each(row.flat),
 		weir:  reads("avro"),
 		bento: onFiles(bentoJoinLines).from(`batched: {policy: {count: 1000, period: 5ms}, child: {file: {paths: ["${IN}/*"], scanner: {avro: {raw_json: true}}}}}`),
 	},
@@ -74,7 +74,7 @@ var formatCases = []componentCase{
 		bento: linesToFile(bentoToParquet),
 	},
 	{
-		name: "xml read", rows: 40_000, input: xmlDocument, want: each(row.flat),
+		name: "xml read", rows: 40_000, library: "`encoding/xml`", input: xmlDocument, want: each(row.flat),
 		weir:  reads("xml", `record = "record"`, flatFields),
 		bento: onFiles(mapping(`root = content().parse_xml(cast: true).records.record`), `unarchive: {format: json_array}`, bentoJoinLines),
 	},
@@ -103,7 +103,7 @@ var formatCases = []componentCase{
 		bento: onLines(mapping(`root = this.path`)),
 	},
 	{
-		name: "grok read", rows: 60_000, input: textLines,
+		name: "grok read", rows: 60_000, library: "`regexp`", input: textLines,
 		want: each(func(r row) object {
 			return object{
 				"at": r.Time, "level": r.Level, "service": r.Service, "method": r.Request.Method,

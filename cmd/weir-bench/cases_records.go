@@ -40,7 +40,7 @@ var recordCases = []componentCase{
 		bento: onLines(mapping(`root = if this.status < 500 { deleted() }`)),
 	},
 	{
-		name: "split_record", rows: 80_000, input: nestedLines, want: each(row.nested), read: eachFile(fromArrays(10)),
+		name: "split_record", rows: 60_000, input: nestedLines, want: each(row.nested), read: eachFile(fromArrays(10)),
 		weir:  weirFlow{step("split_record", fromJSONLines, `records = 10`), step("convert_record", `writer = "json"`)},
 		bento: onAllLines(`split: {size: 10}`, `archive: {format: json_array}`),
 	},

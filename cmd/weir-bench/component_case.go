@@ -30,6 +30,8 @@ type componentCase struct {
 	weir  weirFlow
 	bento bentoFlow
 	want  expectation
+	// anyOrder is set where weir promises no order.
+	anyOrder bool
 	// read is how the output becomes lines. Without it, the files are taken as they are.
 	read outputReader
 	// library names what both programs spend most of their time in, if there is such a thing.
@@ -130,7 +132,7 @@ func (c componentCase) check(t *trial) error {
 	if err := errors.Join(read(t, w), w.Flush(), file.Close()); err != nil {
 		return err
 	}
-	if t.program.keepsOrder {
+	if t.program.keepsOrder && !c.anyOrder {
 		return checkLinesInOrder(t.path(expectedLines), file.Name())
 	}
 	return checkLinesInAnyOrder(t.path(expectedLines), file.Name())

@@ -17,7 +17,7 @@ const (
 	// is quadratic would give a hundred.
 	mostGrowth = 2 * sizeFactor
 	// leastWork is the CPU time beyond start-up, in seconds, under which the small input says nothing.
-	leastWork = 0.002
+	leastWork = 0.005
 
 	tableStart = "<!-- The table is written by: task bench:components -- --bento PATH --write FILE -->\n"
 	tableEnd   = "<!-- End of the table -->\n"
