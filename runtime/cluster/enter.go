@@ -18,7 +18,9 @@ import (
 // ErrRemoved refuses to open a node that its cluster has removed.
 var ErrRemoved = errors.New("this node has been removed from its cluster")
 
-var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,252}$`)
+var namePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
+
+func isValidName(name string) bool { return len(name) <= 253 && namePattern.MatchString(name) }
 
 // note is what a node keeps beside its Raft log.
 type note struct {
@@ -89,7 +91,7 @@ func (n *Node) chooseContact(kept note) error {
 	if n.port != nil {
 		n.contact.Address = n.port.advertised
 	}
-	if !validName.MatchString(n.contact.Name) {
+	if !isValidName(n.contact.Name) {
 		return fmt.Errorf("%q cannot be a node's name: use letters, digits, '.', '_' and '-'", n.contact.Name)
 	}
 	return nil

@@ -103,7 +103,7 @@ func (n *Node) admit(ctx context.Context, _ peer, a application) (admission, err
 	if !n.authority.Admits(a.Secret) {
 		return admission{}, &callError{http.StatusForbidden, "the join token is wrong"}
 	}
-	if !validName.MatchString(a.Contact.Name) || a.Contact.StoreID == "" {
+	if !isValidName(a.Contact.Name) || a.Contact.StoreID == "" {
 		return admission{}, &callError{http.StatusBadRequest, "a node needs a valid name, and the id of its data directory"}
 	}
 	if err := n.checkReachable(ctx, a.Contact.Address); err != nil {
