@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"time"
@@ -69,6 +70,9 @@ func (r *reloader) look(ctx context.Context) {
 	}
 	if !pause(ctx, savePause) || seen != config.Fingerprint(r.dir, r.read) {
 		return
+	}
+	if seen != r.fingerprint {
+		defer debug.FreeOSMemory() // an idle run would keep what compiling a large project has left
 	}
 	r.fingerprint = seen
 	complaint := r.reload(ctx)
